@@ -81,7 +81,7 @@ services:
 
   password:
     <<: *image
-    command: [python, -m, webapp.keys, /secrets/database_password]
+    command: [python, -m, webapp.config.keys, /secrets/database_password]
     network_mode: none
 
   postgres:

@@ -16,9 +16,9 @@ from kws.audio import SAMPLE_RATE, encode_wav
 from kws.cli.options import add_audio, read_audio_options
 from kws.cli.progress import progress_bar
 from kws.manifest import MANIFEST_NAME, Manifest, Recording
-from kws.training.conditions import PADDING, in_conditions
-from kws.training.corpus import load_corpus
-from kws.training.tape import Tape
+from kws.training.data.audio_cache import AudioCache
+from kws.training.data.conditions import PADDING, in_conditions
+from kws.training.data.corpus import load_corpus
 
 
 def main() -> None:
@@ -29,7 +29,7 @@ def main() -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     rng, segments = np.random.default_rng(0), []
     with tempfile.TemporaryDirectory() as folder, progress_bar() as report:
-        corpus = load_corpus(read_audio_options(args), Tape(Path(folder) / "audio.pcm"), report)
+        corpus = load_corpus(read_audio_options(args), AudioCache(Path(folder) / "audio.pcm"), report)
         for index, clip in enumerate(corpus.positives + corpus.confusables + corpus.other_words):
             start_s, end_s = (PADDING + clip.start) / SAMPLE_RATE, (PADDING + clip.end) / SAMPLE_RATE
             for condition, samples in in_conditions(clip, corpus, rng):

@@ -15,8 +15,8 @@ from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
 from kws.audio import SAMPLE_RATE, Samples, to_pcm16
 from kws.cli.evaluate import describe
 from kws.cli.options import add_audio, read_audio_options
-from kws.evaluation import DEFAULT_RATES, Scanner, score
-from kws.metrics import Posteriors
+from kws.evaluation.metrics import Posteriors
+from kws.evaluation.scoring import DEFAULT_RATES, Scanner, score
 
 
 class Micro:

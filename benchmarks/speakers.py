@@ -14,7 +14,7 @@ from pathlib import Path
 from kws import Detector
 from kws.cli.evaluate import describe
 from kws.cli.progress import progress_bar
-from kws.evaluation import score
+from kws.evaluation.scoring import score
 from kws.formats import read_dataset
 from kws.manifest import Manifest, Source, Split
 from kws.splits import arrival_order, assign_splits

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 from kws.errors import InputError
-from kws.metrics import Estimate
+from kws.evaluation.metrics import Estimate
 
 METADATA_KEY = "kws"
 # Raised when the graph's inputs or outputs change their meaning.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from kws.audio import SAMPLE_RATE, Samples, to_float
 from kws.card import METADATA_KEY, ModelCard
 from kws.errors import InputError
-from kws.metrics import Posteriors, firing_frames, rest_frames
+from kws.evaluation.metrics import Posteriors, firing_frames, rest_frames
 from kws.models import STARTER_INT8
 from kws.runtime import open_session
 

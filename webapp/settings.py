@@ -5,9 +5,9 @@ from typing import Any
 
 import django_stubs_ext
 
-from webapp import environment as env
-from webapp.keys import kept_secret
-from webapp.lan import lan_address
+from webapp.config import environment as env
+from webapp.config.keys import kept_secret
+from webapp.config.lan import lan_address
 
 django_stubs_ext.monkeypatch()
 
@@ -122,11 +122,11 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 MEDIA_ROOT = DATA_DIR / "files"  # no URL leads here: views check who asks
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "webapp.storage.FolderStorage"},
+    "default": {"BACKEND": "webapp.storage.backend.FolderStorage"},
     "staticfiles": {"BACKEND": "servestatic.storage.CompressedStaticFilesStorage"},
 }
 if _bucket := env.text("AKYLAI_BUCKET"):  # its address and credentials are boto3's own AWS_ variables
-    STORAGES["default"] = {"BACKEND": "webapp.bucket.BucketStorage", "OPTIONS": {"bucket_name": _bucket}}
+    STORAGES["default"] = {"BACKEND": "webapp.storage.bucket.BucketStorage", "OPTIONS": {"bucket_name": _bucket}}
 STATIC_URL = "/static/"
 STATIC_ROOT = DATA_DIR / "collected-static"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]

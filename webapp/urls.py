@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from webapp.console import views
+from webapp.home import views
 
 urlpatterns = [
     path("", views.home, name="home"),

@@ -16,9 +16,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from kws.errors import InputError
+from kws.evaluation.ranking import Confusion, Ranking
 from kws.formats.feature_table import FeatureTable
 from kws.manifest import Split
-from kws.ranking import Confusion, Ranking
 
 Mask: TypeAlias = NDArray[np.bool_]
 

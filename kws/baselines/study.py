@@ -9,12 +9,12 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from kws.baselines.fitting import BOOSTING, CLASSIFIERS, FOREST, Fit, Mask, fit, random_test_rows, speaker_test_rows
+from kws.evaluation.ranking import Ranking
 from kws.formats.feature_table import FeatureTable
 from kws.manifest import Source
-from kws.ranking import Ranking
-from kws.report import Axis, Chart, Note, Section, Series, Table
-from kws.task_report import curve_sections
-from kws.training.progress import Progress, Report
+from kws.progress import Progress, Report
+from kws.reports.evaluation import curve_sections
+from kws.reports.html import Axis, Chart, Note, Section, Series, Table
 
 _FIXED_FALSE_POSITIVE_RATE = 0.01
 _PLOTTED_ROWS = 1500

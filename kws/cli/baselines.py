@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kws.cli.options import prepare_output
 from kws.cli.progress import progress_bar
-from kws.report import Table, page
+from kws.reports.html import Table, page
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,9 +4,9 @@ import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from kws.archives import unpacked
 from kws.cli.datasets import recordings_of
 from kws.formats.exporting import WRITERS, export, require_empty
+from kws.formats.shared.archives import unpacked
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from kws.audio import read_blocks
 from kws.cli.options import add_model, add_threshold, check_threshold
 from kws.detector import Detector
 from kws.errors import InputError
-from kws.evaluation import TAIL
+from kws.evaluation.scoring import TAIL
 
 
 def add_arguments(parser: ArgumentParser) -> None:

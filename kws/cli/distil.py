@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from kws.training.distil import distil
+    from kws.training.distillation.distil import distil
 
     manifest = read_audio_options(args)
     prepare_output(args.out)

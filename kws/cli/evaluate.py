@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from kws import task_report
 from kws.cli.options import add_audio, add_model, prepare_output, read_audio_options
 from kws.cli.progress import progress_bar
 from kws.detector import Detector
 from kws.errors import InputError
-from kws.evaluation import DEFAULT_RATES, Count, OperatingPoint
+from kws.evaluation.metrics import Estimate
+from kws.evaluation.scoring import DEFAULT_RATES, Count, OperatingPoint
+from kws.evaluation.suite import run_tasks, sweep
 from kws.manifest import Manifest, Source, Split
-from kws.metrics import Estimate
-from kws.report import Note, page
+from kws.progress import Progress
+from kws.reports import evaluation as evaluation_report
+from kws.reports.html import Note, page
 from kws.splits import assign_splits
-from kws.tasks import run_tasks, sweep
-from kws.training.progress import Progress
 
 _WORST_CONFUSABLES = 5
 
@@ -47,13 +47,13 @@ def run(args: Namespace) -> None:
         raise InputError(f"The data has no clip of «{detector.word}», which is this model's word.")
     with progress_bar() as report:
         results = run_tasks(detector, manifest, lambda fraction: report(Progress("Listening", fraction)))
-    scores, figures = results.scores, task_report.figures(results)
+    scores, figures = results.scores, evaluation_report.figures(results)
     hours = scores.background.hours
     rates = args.false_alarms or (DEFAULT_RATES if hours else ())
     points = [*map(scores.at_rate, rates), scores.at(detector.threshold)]
     about = f"«{detector.word}»: {len(scores.positives)} trials, {hours:.2f} h of background. Intervals are 95%."
     if args.report:
-        sections = list(task_report.sections(results, points))
+        sections = list(evaluation_report.sections(results, points))
         args.report.write_text(page(f"Evaluation of «{detector.word}»", [Note(about)], sections), encoding="utf-8")
     if args.json:
         result = {"word": detector.word, "background_hours": hours, "operating_points": list(map(asdict, points))}
@@ -69,7 +69,7 @@ def run(args: Namespace) -> None:
     for point in points:
         print("", *describe(point), sep="\n")
     for task, values in figures.items():
-        print("", task.capitalize(), *(_row(*row) for row in task_report.figure_rows(values)), sep="\n")
+        print("", task.capitalize(), *(_row(*row) for row in evaluation_report.figure_rows(values)), sep="\n")
 
 
 def describe(point: OperatingPoint) -> Iterator[str]:

@@ -6,11 +6,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from pathlib import Path
 
-from kws.archives import unpacked
 from kws.cli.datasets import recordings_of
 from kws.cli.options import prepare_output
 from kws.errors import InputError
-from kws.formats.writing import Recordings
+from kws.formats.shared.archives import unpacked
+from kws.formats.shared.writing import Recordings
 from kws.manifest import Segment, Source
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from kws.training.progress import Progress, Report
+from kws.progress import Progress, Report
 
 
 @contextmanager

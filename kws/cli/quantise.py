@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from kws.training.quantise import quantise
+    from kws.training.export.quantise import quantise
 
     manifest = read_audio_options(args)
     prepare_output(args.out)

@@ -11,10 +11,10 @@ from kws.cli.options import add_model
 from kws.cli.progress import progress_bar
 from kws.detector import Detector
 from kws.errors import InputError
-from kws.evaluation import TAIL
+from kws.evaluation.localisation import sight
+from kws.evaluation.scoring import TAIL
 from kws.formats import stream_dataset
-from kws.localisation import sight
-from kws.training.progress import Progress
+from kws.progress import Progress
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from kws.cli.progress import progress_bar
-from kws.formats.tables import read_lines
+from kws.formats.shared.tables import read_lines
 from kws.training.synthesis import DEFAULT_POSITIVES, ENGINES, synthesise
 
 

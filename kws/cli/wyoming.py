@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from kws.wyoming_server import serve
+    from kws.devices.wyoming_server import serve
 
     check_threshold(args)
     detector = Detector.load(args.model)

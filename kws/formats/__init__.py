@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from kws.errors import InputError
-from kws.formats import common_voice, folder, kaldi, speech_commands, synthetic, webdataset
+from kws.formats import common_voice, folder, kaldi, speech_commands, webdataset
+from kws.formats.shared import synthetic_list
 from kws.manifest import MANIFEST_NAME, Manifest, Segment, Source, read_segments, words_of
 
 
@@ -36,7 +37,7 @@ def _read(path: Path, background: Source | None, word: str | None, *, root: Path
             _refuse_takes(path.relative_to(root.parent) if path.parent == root else path.relative_to(root), word)
         yield _from(segment, path.parent)
     elif (labelled := _read_labelled(path)) is not None:
-        yield from synthetic.marked((_from(segment, path) for segment in labelled), path)
+        yield from synthetic_list.marked((_from(segment, path) for segment in labelled), path)
     else:
         for child in folder.children(path):
             yield from _read(child, background, word, root=root)

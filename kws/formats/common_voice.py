@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kws.errors import InputError
-from kws.formats.tables import find, read_lines, split_named
+from kws.formats.shared.tables import find, read_lines, split_named
 from kws.manifest import Recording, Segment, Source, Split
 
 _SPLIT_TABLES = ("train", "dev", "test")

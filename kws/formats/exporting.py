@@ -10,9 +10,10 @@ from operator import attrgetter
 from pathlib import Path
 
 from kws.errors import InputError
-from kws.formats import kaldi, speech_commands, synthetic, webdataset
-from kws.formats.tables import as_text
-from kws.formats.writing import Recordings, Skip, plain_name
+from kws.formats import kaldi, speech_commands, webdataset
+from kws.formats.shared import synthetic_list
+from kws.formats.shared.tables import as_text
+from kws.formats.shared.writing import Recordings, Skip, plain_name
 from kws.manifest import Segment, Source, Split
 
 
@@ -73,8 +74,8 @@ def export(recordings: Recordings, out: Path, *, writer: Writer, title: str, lic
         raise InputError(f"None of the {skipped} clips fits this format or could be read: see {SKIPPED}.")
     summary = f"{clips.total()} clips" + f"; {skipped} more are left out, and listed in {SKIPPED}" * bool(skipped) + "."
     if voices := +synthetic_clips:
-        synthetic.write(voices, out)
-        summary += f" {voices.total()} are by {len(voices)} synthetic voices, which {synthetic.NAME} lists."
+        synthetic_list.write(voices, out)
+        summary += f" {voices.total()} are by {len(voices)} synthetic voices, which {synthetic_list.NAME} lists."
     header = f"---\n{writer.card_header(out)}---" if writer.card_header else ""
     rows = [
         [split or "all", len(+by_speaker[split]), *(clips[split, source] for source in Source)]

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from kws.audio import SAMPLE_RATE
-from kws.cutting import cut_recording
 from kws.errors import InputError
 from kws.features import FEATURE_NAMES, featurise
-from kws.formats.writing import Recordings, Skip
+from kws.formats.shared.cutting import cut_recording
+from kws.formats.shared.writing import Recordings, Skip
 from kws.manifest import Segment, Source
 
 _PODCAST_CUT = 2 * SAMPLE_RATE
@@ -30,7 +30,7 @@ _CLIPS = pa.schema([("clip", pa.string()), ("speaker", pa.string()), ("split", p
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class FeatureRow:
     clip: str
     segment: Segment
     features: NDArray[np.float32]
@@ -51,7 +51,7 @@ def clips_path(table: Path) -> Path:
     return table.with_suffix(".clips.parquet")
 
 
-def rows_of(recordings: Recordings, skip: Skip, *, jobs: int = 1) -> Iterator[Row]:
+def rows_of(recordings: Recordings, skip: Skip, *, jobs: int = 1) -> Iterator[FeatureRow]:
     """A row for each utterance, and for each 2 s of continuous speech. The order does not depend on `jobs`."""
     for segments, rows in _featurised(iter(recordings), jobs):
         if isinstance(rows, str):
@@ -65,7 +65,9 @@ def rows_of(recordings: Recordings, skip: Skip, *, jobs: int = 1) -> Iterator[Ro
             yield from rows
 
 
-def _featurised(recordings: Iterator[list[Segment]], jobs: int) -> Iterator[tuple[list[Segment], list[Row] | str]]:
+def _featurised(
+    recordings: Iterator[list[Segment]], jobs: int
+) -> Iterator[tuple[list[Segment], list[FeatureRow] | str]]:
     if jobs == 1:
         with threadpool_limits(1):  # as in each of several jobs, or the last bits would differ
             yield from ((segments, _rows_or_reason(segments)) for segments in recordings)
@@ -80,22 +82,22 @@ def _use_one_thread() -> None:
     threadpool_limits(1)
 
 
-def _rows_or_reason(segments: list[Segment]) -> list[Row] | str:
+def _rows_or_reason(segments: list[Segment]) -> list[FeatureRow] | str:
     rows, speech = [], [segment for segment in segments if segment.source is not Source.NOISE]
     try:
         for cut in cut_recording(speech) if speech else ():
             if cut.segment.source is Source.PODCAST:
                 for first in range(0, len(cut.samples) - _PODCAST_CUT + 1, _PODCAST_CUT):
                     name = f"{cut.segment.id}@{cut.offset_s + first / SAMPLE_RATE:g}"
-                    rows.append(Row(name, cut.segment, featurise(cut.samples[first : first + _PODCAST_CUT])))
+                    rows.append(FeatureRow(name, cut.segment, featurise(cut.samples[first : first + _PODCAST_CUT])))
             elif len(cut.samples):
-                rows.append(Row(cut.segment.id, cut.segment, featurise(cut.samples)))
+                rows.append(FeatureRow(cut.segment.id, cut.segment, featurise(cut.samples)))
     except InputError as error:
         return str(error)
     return rows
 
 
-def write_table(rows: Iterable[Row], path: Path) -> int:
+def write_table(rows: Iterable[FeatureRow], path: Path) -> int:
     rows, count = iter(rows), 0
     with (
         pq.ParquetWriter(path, _FEATURES, use_dictionary=["source"]) as table,

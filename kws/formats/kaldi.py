@@ -10,8 +10,8 @@ from pathlib import Path
 
 from kws.errors import InputError
 from kws.formats.folder import children
-from kws.formats.tables import find, read_lines, scratch_database, split_named
-from kws.formats.writing import NAMES_SCHEMA, Recordings, Skip, copy_as_wav, plain_name, unique_name, within
+from kws.formats.shared.tables import find, read_lines, scratch_database, split_named
+from kws.formats.shared.writing import NAMES_SCHEMA, Recordings, Skip, copy_as_wav, plain_name, unique_name, within
 from kws.manifest import Recording, Segment, Source, Split
 
 # Ours, and optional: without it, noise and untranscribed speech could not be told from utterances.

@@ -12,11 +12,11 @@ import numpy as np
 from anyascii import anyascii
 
 from kws.audio import SAMPLE_RATE, Samples, encode_wav
-from kws.cutting import Cut, cut_recording
 from kws.errors import InputError
 from kws.formats.folder import background_segment, children
-from kws.formats.tables import find, read_lines, scratch_database
-from kws.formats.writing import NAMES_SCHEMA, Recordings, Skip, copy_as_wav, plain_name, unique_name
+from kws.formats.shared.cutting import Cut, cut_recording
+from kws.formats.shared.tables import find, read_lines, scratch_database
+from kws.formats.shared.writing import NAMES_SCHEMA, Recordings, Skip, copy_as_wav, plain_name, unique_name
 from kws.manifest import Recording, Segment, Source, Split, words_of
 from kws.quality import locate_word
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from kws.audio import member_path
 from kws.errors import InputError
-from kws.formats.tables import as_text, scratch_database, split_named
-from kws.formats.writing import NAMES_SCHEMA, Recordings, Skip, copy_as_wav, plain_name, unique_name, within
+from kws.formats.shared.tables import as_text, scratch_database, split_named
+from kws.formats.shared.writing import NAMES_SCHEMA, Recordings, Skip, copy_as_wav, plain_name, unique_name, within
 from kws.manifest import Recording, Segment, Source, Split
 
 MAX_SHARD_BYTES, MAX_SHARD_SAMPLES = 500 << 20, 5000

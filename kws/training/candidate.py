@@ -3,12 +3,12 @@
 import tempfile
 from pathlib import Path
 
-from kws.gate import Candidate
+from kws.evaluation.gate import Candidate
 from kws.manifest import Manifest, Split
+from kws.progress import Report, portion
+from kws.training.export.quantise import quantise
 from kws.training.judging import hear
 from kws.training.pipeline import train
-from kws.training.progress import Report, portion
-from kws.training.quantise import quantise
 from kws.training.settings import Settings
 
 

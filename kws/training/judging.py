@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from kws.detector import Detector
-from kws.evaluation import score
-from kws.gate import Hearing
+from kws.evaluation.gate import Hearing
+from kws.evaluation.metrics import Trial
+from kws.evaluation.scoring import score
+from kws.evaluation.suite import Witness
 from kws.manifest import Manifest, Segment, Source
-from kws.metrics import Trial
+from kws.progress import Progress, Report
 from kws.splits import arrival_order
-from kws.tasks import Witness
-from kws.training.conditions import in_conditions
-from kws.training.corpus import load_corpus
-from kws.training.progress import Progress, Report
+from kws.training.data.audio_cache import AudioCache
+from kws.training.data.conditions import in_conditions
+from kws.training.data.corpus import load_corpus
 from kws.training.readiness import is_usable
-from kws.training.tape import Tape
 
 # Past these, the intervals hardly narrow, and judging would take longer than training.
 _MAX_POSITIVES, _MAX_NEGATIVES, _MAX_INTERFERENCE_FILES = 600, 4000, 6
@@ -71,7 +71,7 @@ def _hear_positives(
     rng = np.random.default_rng(1)  # not the noise that chose the checkpoint
     with tempfile.TemporaryDirectory(prefix="kws-judge-") as scratch:
         heard = Manifest.of([*positives, *interference[0], *interference[1]] if positives else [])
-        corpus = load_corpus(heard, Tape(Path(scratch) / "audio.pcm"), lambda progress: None)
+        corpus = load_corpus(heard, AudioCache(Path(scratch) / "audio.pcm"), lambda progress: None)
         for done, clip in enumerate(corpus.positives):
             report(Progress("Judging", 0.3 * done / len(corpus.positives)))
             for condition, samples in in_conditions(clip, corpus, rng):

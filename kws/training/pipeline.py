@@ -14,17 +14,17 @@ from kws.detector import Detector
 from kws.errors import InputError
 from kws.manifest import Manifest, Split
 from kws.models import TRUNKS
+from kws.progress import Progress, Report, portion
 from kws.splits import refuse_leaks
-from kws.training import export
-from kws.training.corpus import MAX_WORD_S, Corpus, hours_of, load_corpus
-from kws.training.fitting import Recipe, fit
-from kws.training.frontend import FRAME
-from kws.training.networks import Network, new_network
-from kws.training.progress import Progress, Report, portion
+from kws.training.data.audio_cache import AudioCache
+from kws.training.data.corpus import MAX_WORD_S, Corpus, hours_of, load_corpus
+from kws.training.export import onnx_file
+from kws.training.fitting.loop import Recipe, fit
+from kws.training.fitting.validation import Validator
+from kws.training.networks.frontend import FRAME
+from kws.training.networks.network import Network, new_network
 from kws.training.readiness import is_usable, missing_for
 from kws.training.settings import Settings
-from kws.training.tape import Tape
-from kws.training.validation import Validator
 
 _RECIPES = {
     ("distilled", "trunk"): Recipe(trunk_rate=5e-4, head_rate=3e-3, held_layers=6, dropout=0.25, run_steps=500),
@@ -53,13 +53,13 @@ def train(manifest: Manifest, settings: Settings, out: Path, report: Report) -> 
     starter = settings.matching_starter()
     network, started_from = _starting_network(settings, starter)
     with tempfile.TemporaryDirectory(prefix="kws-train-") as scratch:
-        tape = Tape(Path(scratch) / "audio.pcm")
-        corpus = load_corpus(usable.select(split=Split.TRAIN), tape, portion(report, 0.0, 0.09))
+        cache = AudioCache(Path(scratch) / "audio.pcm")
+        corpus = load_corpus(usable.select(split=Split.TRAIN), cache, portion(report, 0.0, 0.09))
         if not corpus.positives:
             raise InputError(
                 f"No clip of «{settings.word}» holds a word that can be heard and lasts under {MAX_WORD_S} s."
             )
-        held_out = load_corpus(usable.select(split=Split.VALIDATION), tape, portion(report, 0.09, 0.13))
+        held_out = load_corpus(usable.select(split=Split.VALIDATION), cache, portion(report, 0.09, 0.13))
         validator = Validator(held_out, np.random.default_rng(0))
         card, recipe = _describe(settings, usable, corpus, started_from), _RECIPES[settings.network, started_from]
         if starter and hours_of(corpus.speech) < _MIN_HOURS_TO_RELEARN:
@@ -69,10 +69,10 @@ def train(manifest: Manifest, settings: Settings, out: Path, report: Report) -> 
         )
 
         report(Progress("Setting the threshold", 0.95))
-        detector = export.to_detector(network, card)
-        scores, calls = validator.score(detector), validator.hear_calls(detector)
+        detector = onnx_file.to_detector(network, card)
+        scores, snippets = validator.score(detector), validator.hear_snippets(detector)
         cautious = starter.threshold if starter else _CAUTIOUS_THRESHOLD
-        threshold = validator.threshold(scores, calls, settings.false_alarms_per_hour, cautious=cautious)
+        threshold = validator.threshold(scores, snippets, settings.false_alarms_per_hour, cautious=cautious)
         card = replace(
             card,
             steps=steps,
@@ -82,9 +82,11 @@ def train(manifest: Manifest, settings: Settings, out: Path, report: Report) -> 
         )
 
         report(Progress("Checking the export", 0.99))
-        model = export.to_onnx(network, card).SerializeToString()
+        model = onnx_file.to_onnx(network, card).SerializeToString()
         clips = corpus.positives[:4] + corpus.confusables[:2] + corpus.other_words[:2]
-        export.check(network, Detector(model), np.concatenate([np.pad(tape.read(c.span), 8 * FRAME) for c in clips]))
+        onnx_file.check(
+            network, Detector(model), np.concatenate([np.pad(cache.read(c.span), 8 * FRAME) for c in clips])
+        )
     out.write_bytes(model)
     report(Progress("Done", 1.0))
     return card
@@ -94,7 +96,7 @@ def _starting_network(settings: Settings, starter: Detector | None) -> tuple[Net
     """Never the last campaign's model: a withdrawn voice must leave no trace."""
     network = new_network(settings.network)
     if starter and settings.starter:
-        export.load_weights(network, settings.starter)
+        onnx_file.load_weights(network, settings.starter)
         return network, "starter"
     trunk = settings.trunk or TRUNKS[settings.network]
     try:

@@ -154,7 +154,7 @@ def test_the_card_survives_json(detector):
 
 
 def test_what_the_site_imports_does_not_load_torch():
-    modules = "kws, kws.cli, kws.training.readiness, kws.training.progress, kws.training.synthesis"
+    modules = "kws, kws.cli, kws.training.readiness, kws.progress, kws.training.synthesis"
     loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)"], text=True)
     assert not {"torch", "onnx", "django", "transformers"} & set(loaded.split())
 

@@ -19,7 +19,7 @@ from tests.volunteers import new_take
 from tests.waiting import wait_for
 
 START_EXPORT = (
-    "from webapp.corpus.exporting import *; "
+    "from webapp.corpus.exports.job import *; "
     "start_export(WakeWord.objects.get(), format='kaldi', internal=True, licence='', made_by='test')"
 )
 

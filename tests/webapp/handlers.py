@@ -5,7 +5,7 @@ import sys
 import time
 
 from kws.errors import InputError
-from kws.training.progress import Progress
+from kws.progress import Progress
 
 
 def in_child(run, function, **arguments):

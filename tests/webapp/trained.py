@@ -6,7 +6,7 @@ from django.core.files.base import ContentFile
 
 from kws import Detector
 from kws.models import STARTER, STARTER_INT8
-from webapp.storage import store
+from webapp.storage.backend import store
 from webapp.training.models import int8_name
 
 

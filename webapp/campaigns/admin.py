@@ -10,11 +10,11 @@ from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from webapp.admin_pages import ConsoleAdmin, page, route
 from webapp.campaigns import consent
 from webapp.campaigns.forms import CampaignForm, ConsentTextForm, NewCampaignForm
 from webapp.campaigns.models import Campaign, ConsentText, Prompt, WakeWord
 from webapp.campaigns.prompt_files import add_prompts
+from webapp.web.admin_pages import ConsoleAdmin, page, route
 
 
 @admin.register(WakeWord)

@@ -18,7 +18,7 @@ class Manner(models.TextChoices):
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class PlannedTake:
     text: str
     source: Source
     manner: Manner = Manner.NORMAL
@@ -30,14 +30,18 @@ _CONFUSABLE_MANNERS = (Manner.NORMAL, Manner.NORMAL, Manner.QUIET, Manner.FAR, M
 _CONFUSABLES, _SENTENCES = 12, 2
 
 
-def plan_session(campaign: Campaign, rng: random.Random) -> list[Line]:
+def plan_session(campaign: Campaign, rng: random.Random) -> list[PlannedTake]:
     prompts = list(campaign.prompts.all())
-    lines = [Line(campaign.wake_word.text, Source.POSITIVE, manner) for manner in _WAKE_MANNERS]
+    lines = [PlannedTake(campaign.wake_word.text, Source.POSITIVE, manner) for manner in _WAKE_MANNERS]
     if confusables := [prompt for prompt in prompts if prompt.source == Source.CONFUSABLE]:
         for index, prompt in enumerate(_draw(confusables, _CONFUSABLES, rng)):
-            lines.append(Line(prompt.text, Source.CONFUSABLE, _CONFUSABLE_MANNERS[index % len(_CONFUSABLE_MANNERS)]))
+            lines.append(
+                PlannedTake(prompt.text, Source.CONFUSABLE, _CONFUSABLE_MANNERS[index % len(_CONFUSABLE_MANNERS)])
+            )
     sentences = [prompt for prompt in prompts if prompt.source == Source.BASE_NEG]
-    lines += [Line(prompt.text, Source.BASE_NEG) for prompt in rng.sample(sentences, min(_SENTENCES, len(sentences)))]
+    lines += [
+        PlannedTake(prompt.text, Source.BASE_NEG) for prompt in rng.sample(sentences, min(_SENTENCES, len(sentences)))
+    ]
     rng.shuffle(lines)
     # One manner at a time, so that the volunteer crosses the room only once, at the end.
     return sorted(lines, key=lambda line: list(Manner).index(line.manner))

@@ -1,4 +1,4 @@
-"""Finding a wake word by what someone typed."""
+"""Finding a wake word by what someone typed, and locking it."""
 
 import difflib
 
@@ -36,3 +36,8 @@ def find_or_create_word(text: str, *, language: str | None = None) -> tuple[Wake
         raise InputError(" ".join(error.messages)) from error
     word.save()
     return word, True
+
+
+def lock_word(word: WakeWord) -> None:
+    """Until the transaction ends, nobody else changes this word's splits, exports or models."""
+    WakeWord.objects.select_for_update(no_key=True).get(pk=word.pk)

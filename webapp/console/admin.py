@@ -11,8 +11,8 @@ from django.contrib.auth.models import Group, User
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from webapp.admin_pages import ConsoleAdmin
 from webapp.console import staff
+from webapp.web.admin_pages import ConsoleAdmin
 
 _ROLES = {
     staff.REVIEWERS: _("Reviewer: the review queue and nothing else"),

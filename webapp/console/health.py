@@ -6,15 +6,15 @@ from django.db import Error as DatabaseError
 from django.utils.translation import gettext as _
 from kombu.exceptions import OperationalError
 
-from webapp.jobs import pulses, queue
+from webapp.jobs import queue, worker_heartbeats
 from webapp.jobs.models import Role
-from webapp.storage import store
+from webapp.storage.backend import store
 
 
 def ailments() -> dict[str, str]:
     """By each part's name: what ails it, in words for the organiser, or nothing."""
     try:
-        alive = pulses.alive()
+        alive = worker_heartbeats.alive()
     except DatabaseError:
         return {"database": _("The database cannot be reached.")}
     broker = _("The workers' broker cannot be reached. Recordings are stored, and wait.")

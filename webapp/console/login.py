@@ -6,7 +6,7 @@ from django.contrib.admin.forms import AdminAuthenticationForm
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from webapp.addresses import Allowance, client_of
+from webapp.web.address_limits import Allowance, client_of
 
 _PERIOD_MINUTES = 15
 FOR_AN_ACCOUNT = Allowance(5, period_s=60 * _PERIOD_MINUTES)  # failures from one address

@@ -6,11 +6,11 @@ from django.db.models import Sum
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from kws.gate import MIN_BACKGROUND_HOURS
+from kws.evaluation.gate import MIN_BACKGROUND_HOURS
 from kws.manifest import Source, Split
 from webapp.campaigns.models import WakeWord
 from webapp.corpus.choices import Review
-from webapp.corpus.progress import CampaignProgress, campaign_progress
+from webapp.corpus.recording.campaign_progress import CampaignProgress, campaign_progress
 from webapp.jobs.models import Job
 from webapp.training.models import TrainedModel
 from webapp.training.retraining import retrain_jobs

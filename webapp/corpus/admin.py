@@ -8,11 +8,15 @@ from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from webapp.admin_pages import ReadOnlyAdmin, page, route
-from webapp.corpus import console_views, export_admin, review, review_views  # noqa: F401  (export_admin registers itself)
-from webapp.corpus.balance import TRAITS
+from webapp.corpus.balance import views as balance_views
+from webapp.corpus.balance.tables import TRAITS
 from webapp.corpus.choices import FAULTS, Reason, Review
+from webapp.corpus.exports import admin as export_admin  # noqa: F401  (it registers itself)
+from webapp.corpus.imports import views as import_views
 from webapp.corpus.models import Clip, Consent, Speaker
+from webapp.corpus.review import decisions
+from webapp.corpus.review import views as review_views
+from webapp.web.admin_pages import ReadOnlyAdmin, page, route
 
 _REVIEW = "corpus.review_clip"
 
@@ -26,7 +30,7 @@ class ReviewingAdmin(ReadOnlyAdmin[Any]):
     def has_review_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(_REVIEW)
 
-    def report(self, request: HttpRequest, changed: list[review.Earlier], history: str) -> None:
+    def report(self, request: HttpRequest, changed: list[decisions.Earlier], history: str) -> None:
         """Say how many clips a decision changed, and note it in the history of the first thousand."""
         for_history = Clip.objects.filter(pk__in=[was.pk for was in changed[:1000]])
         LogEntry.objects.log_actions(request.user.pk or 0, for_history, CHANGE, history)
@@ -71,11 +75,11 @@ class ClipAdmin(ReviewingAdmin):
 
     @admin.action(description=_("Accept the selected clips"), permissions=["review"])
     def accept(self, request: HttpRequest, clips: QuerySet[Clip]) -> None:
-        self.report(request, review.decide(clips, Review.ACCEPTED, reviewer_id=request.user.pk), "Review: accept.")
+        self.report(request, decisions.decide(clips, Review.ACCEPTED, reviewer_id=request.user.pk), "Review: accept.")
 
     @admin.action(description=_("Reject the selected clips"), permissions=["review"])
     def reject(self, request: HttpRequest, clips: QuerySet[Clip]) -> None:
-        changed = review.decide(clips, Review.REJECTED, reviewer_id=request.user.pk, reason=Reason.OTHER)
+        changed = decisions.decide(clips, Review.REJECTED, reviewer_id=request.user.pk, reason=Reason.OTHER)
         self.report(request, changed, "Review: reject.")
 
     def get_urls(self) -> list[URLPattern]:
@@ -85,11 +89,11 @@ class ClipAdmin(ReviewingAdmin):
             route("review/deal/", review_views.deal, name="review_deal", needs=_REVIEW),
             route("review/undo/", review_views.undo, name="review_undo", needs=_REVIEW),
             route("review/<int:pk>/decide/", review_views.decide, name="review_decide", needs=_REVIEW),
-            route("balance/<slug:slug>/", console_views.balance, name="balance", needs="corpus.view_speaker"),
-            route("import/<slug:slug>/", console_views.import_page, name="corpus_import", needs="corpus.add_clip"),
+            route("balance/<slug:slug>/", balance_views.balance, name="balance", needs="corpus.view_speaker"),
+            route("import/<slug:slug>/", import_views.import_page, name="corpus_import", needs="corpus.add_clip"),
             route(
                 "upload/<uuid:upload>/<int:file>/<int:piece>/",
-                console_views.upload_piece,
+                import_views.upload_piece,
                 name="upload_piece",
                 needs="corpus.add_clip",
             ),
@@ -129,11 +133,11 @@ class SpeakerAdmin(ReviewingAdmin):
     @admin.action(description=_("Accept all their pending clips"), permissions=["review"])
     def accept(self, request: HttpRequest, speakers: QuerySet[Speaker]) -> None:
         waiting = Clip.objects.filter(speaker__in=speakers.values("pk"), review=Review.PENDING)
-        self.report(request, review.decide(waiting, Review.ACCEPTED, reviewer_id=request.user.pk), "Review: accept.")
+        self.report(request, decisions.decide(waiting, Review.ACCEPTED, reviewer_id=request.user.pk), "Review: accept.")
 
     @admin.action(description=_("Block them and reject their clips"), permissions=["review"])
     def block(self, request: HttpRequest, speakers: QuerySet[Speaker]) -> None:
-        self.report(request, review.block(speakers, reviewer_id=request.user.pk), "Review: block_speaker.")
+        self.report(request, decisions.block(speakers, reviewer_id=request.user.pk), "Review: block_speaker.")
 
     @admin.action(description=_("Let them record again"), permissions=["review"])
     def unblock(self, request: HttpRequest, speakers: QuerySet[Speaker]) -> None:

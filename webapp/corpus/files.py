@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from kws.audio import SAMPLE_RATE, Samples, decode, encode_wav
 from webapp.corpus.models import Clip, speaker_folder
-from webapp.storage import read_whole, store
+from webapp.storage.backend import read_whole, store
 
 
 def describe_audio(clip: Clip, samples: Samples) -> bytes:

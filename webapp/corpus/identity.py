@@ -17,9 +17,9 @@ from django.utils.translation import gettext as _
 
 from kws.formats.speech_commands import alias_in
 from kws.manifest import Source, Split
-from webapp.api import Refusal
-from webapp.campaigns.sessions import Line, Manner
+from webapp.campaigns.sessions import Manner, PlannedTake
 from webapp.corpus.models import Consent, Speaker
+from webapp.web.api import Refusal
 
 # 83 bits. Digits are the same on every keyboard, and no two can be mistaken for each other.
 CODE_DIGITS = 25
@@ -84,17 +84,17 @@ def consent_of_ticket(ticket: str) -> Consent:
         raise _no_consent() from error
 
 
-def seal_line(line: Line, *, wake_word_id: int) -> str:
+def seal_line(line: PlannedTake, *, wake_word_id: int) -> str:
     """A take brings this back, and so keeps the text that was on the screen even if the prompt has been edited."""
     return _signer(f"line:{wake_word_id}").sign_object([line.text, line.source, line.manner])
 
 
-def unseal_line(seal: str, *, wake_word_id: int) -> Line:
+def unseal_line(seal: str, *, wake_word_id: int) -> PlannedTake:
     try:
         text, source, manner = _signer(f"line:{wake_word_id}").unsign_object(seal)
     except signing.BadSignature as error:
         raise Refusal("bad_prompt", _("The recording does not say which prompt it answers.")) from error
-    return Line(text, Source(source), Manner(manner))
+    return PlannedTake(text, Source(source), Manner(manner))
 
 
 def withdrawn() -> Refusal:

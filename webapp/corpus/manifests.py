@@ -11,7 +11,7 @@ from kws.manifest import Recording, Segment, Source, Split
 from webapp.campaigns.models import WakeWord
 from webapp.corpus.choices import UNREADABLE, Kind, Review
 from webapp.corpus.models import Clip, features_name
-from webapp.storage import store
+from webapp.storage.backend import store
 
 _FIELDS = ("pk", "audio_name", "kind", "origin__name", "speaker__key", "source", "text", "split", "duration_s")
 _PAGE = 500

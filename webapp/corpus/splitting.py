@@ -13,13 +13,8 @@ from webapp.corpus.models import Clip, Speaker
 _TRAITS = ("gender", "age_band")
 
 
-def lock(word: WakeWord) -> None:
-    """Until the transaction ends, nobody else hands out a split for this word."""
-    WakeWord.objects.select_for_update(no_key=True).get(pk=word.pk)
-
-
 def split_for_volunteer(speaker: Speaker, word: WakeWord) -> Split:
-    """Hold `lock` from before this call until the speaker's first clip is stored."""
+    """Hold `lock_word` from before this call until the speaker's first clip is stored."""
     recorded = Clip.objects.filter(wake_word=word, speaker=OuterRef("pk"), kind=Kind.RECORDED)
     everyone: Counter[Split] = Counter()
     alike: dict[str, Counter[Split]] = {trait: Counter() for trait in _TRAITS if getattr(speaker, trait)}

@@ -1,8 +1,8 @@
 from celery import shared_task
 
-from webapp.corpus.featurising import featurise_batch
+from webapp.corpus.imports.uploads import remove_abandoned
 from webapp.corpus.models import Export
-from webapp.corpus.uploads import remove_abandoned
+from webapp.corpus.recording.featurising import featurise_batch
 from webapp.jobs.models import JobKind
 from webapp.jobs.queue import remove_strays, wake
 

@@ -1,6 +1,7 @@
 from django.urls import path
 
-from webapp.corpus import release_views, views
+from webapp.corpus.exports import release_views
+from webapp.corpus.recording import views
 
 urlpatterns = [
     path("c/service-worker.js", views.service_worker, name="service_worker"),

@@ -12,9 +12,9 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
 from kws.errors import InputError
-from webapp.installation import marker
+from webapp.installation import storage_owner
 from webapp.installation.models import Installation
-from webapp.storage import store
+from webapp.storage.backend import store
 
 _ADVISORY_LOCK = 0x616B796C6169  # any number that is ours alone
 
@@ -33,7 +33,7 @@ def one_at_a_time() -> Iterator[None]:
 def prepare() -> None:
     """Migrate if need be, and refuse to go on unless the database, the storage and the speaker key belong together."""
     with one_at_a_time():
-        if marker.read().startswith(marker.RESTORING):
+        if storage_owner.read().startswith(storage_owner.RESTORING):
             raise InputError("A restore was stopped half way. Run `akylai restore` again.")
         migrations = MigrationExecutor(connection)
         if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
@@ -42,10 +42,11 @@ def prepare() -> None:
         if not installation.key_print:  # the way out when a key is lost
             installation.key_print = key_print()
             installation.save()
-        if marker.read() != str(installation):
+        if storage_owner.read() != str(installation):
             raise InputError(
                 f"The files in {store.address('')} are not this database's. Check AKYLAI_DATA, AKYLAI_BUCKET and "
-                f"DATABASE_URL. If they do belong together, write {installation} into {store.address(marker.NAME)}."
+                f"DATABASE_URL. If they do belong together, write {installation} "
+                f"into {store.address(storage_owner.NAME)}."
             )
     if installation.key_print != key_print():
         raise InputError(
@@ -56,13 +57,13 @@ def prepare() -> None:
 
 @transaction.atomic
 def _install() -> Installation:
-    if not marker.storage_is_unused():
+    if not storage_owner.storage_is_unused():
         raise InputError(
             f"The database is new, but {store.address('')} is in use by a site. Set DATABASE_URL to that site's "
             "database, or give a new site its own AKYLAI_DATA and bucket."
         )
     installation = Installation.objects.create(key_print=key_print())
-    marker.write(str(installation))
+    storage_owner.write(str(installation))
     return installation
 
 

@@ -7,10 +7,10 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext_lazy as _
 
-from kws.report import Axis, Chart, Series
-from webapp.admin_pages import ReadOnlyAdmin, page
-from webapp.jobs import pulses, queue
+from kws.reports.html import Axis, Chart, Series
+from webapp.jobs import queue, worker_heartbeats
 from webapp.jobs.models import Job, Role
+from webapp.web.admin_pages import ReadOnlyAdmin, page
 
 
 @admin.register(Job)
@@ -30,7 +30,7 @@ class JobAdmin(ReadOnlyAdmin[Job]):
             raise PermissionDenied
         job = get_object_or_404(Job, pk=int(object_id) if object_id.isdecimal() else 0)
         if request.method != "POST":
-            no_worker = "" if pulses.alive()[Role.TRAINING] else Role.TRAINING.label
+            no_worker = "" if worker_heartbeats.alive()[Role.TRAINING] else Role.TRAINING.label
             return page(
                 request, "console/job.html", title=str(job), job=job, curve=_loss_curve(job), no_worker=no_worker
             )

@@ -12,8 +12,8 @@ from multiprocessing.connection import Connection, Pipe
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from kws.errors import InputError
-from kws.training.progress import Progress
-from webapp.lifeline import when_parent_ends
+from kws.progress import Progress
+from webapp.jobs.parent_watch import when_parent_ends
 
 if TYPE_CHECKING:  # the child has no Django
     from webapp.jobs.running import Run

@@ -10,7 +10,7 @@ from django.utils import translation
 
 from kws.cli.progress import progress_bar
 from kws.errors import InputError
-from kws.training.progress import Progress
+from kws.progress import Progress
 from webapp.installation import preparing
 from webapp.jobs import queue, running
 from webapp.jobs.models import ACTIVE_STATES, Job, JobState

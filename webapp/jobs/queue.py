@@ -18,7 +18,7 @@ from kombu.exceptions import OperationalError
 
 from webapp.celery import LONG_QUEUE, QUICK_QUEUE, app
 from webapp.jobs.models import ACTIVE_STATES, Job, JobKind, JobState
-from webapp.storage import store
+from webapp.storage.backend import store
 
 logger = logging.getLogger(__name__)
 

@@ -17,13 +17,13 @@ from kws.audio import SAMPLE_RATE, Resampler
 from webapp.live import protocol, registry
 from webapp.live.batching import Batcher
 from webapp.live.protocol import Closing
-from webapp.live.seats import Seats
+from webapp.live.stream_limits import StreamLimits
 
 # A longer message takes several turns, so that it holds up no other stream.
 _MAX_TURN = SAMPLE_RATE // 4
 _WATCH_S = 1.0
 
-batcher, seats = Batcher(), Seats()
+batcher, seats = Batcher(), StreamLimits()
 _closings = Counter("akylai_streams_closed", "Streams that the server refused or ended.", ["reason"])
 
 

@@ -16,18 +16,19 @@ from django.views.decorators.http import require_safe
 
 from kws.errors import InputError
 from kws.manifest import Source
-from webapp.api import bearer, endpoint
 from webapp.campaigns.models import Prompt, WakeWord
-from webapp.campaigns.sessions import Line
-from webapp.corpus import crowding, identity
+from webapp.campaigns.sessions import PlannedTake
+from webapp.corpus import identity
 from webapp.corpus.choices import Kind, Review
-from webapp.corpus.enrolment import require_current
 from webapp.corpus.models import Clip
-from webapp.corpus.takes import store_take
-from webapp.corpus.views import consent_context
-from webapp.downloads import stored_file
+from webapp.corpus.recording import upload_limits
+from webapp.corpus.recording.enrolment import require_current
+from webapp.corpus.recording.takes import store_take
+from webapp.corpus.recording.views import consent_context
 from webapp.live.registry import find_choice, preview_ticket
 from webapp.training.serving import Choice, live_choice, starter_for
+from webapp.web.api import bearer, endpoint
+from webapp.web.downloads import stored_file
 
 _SHOWN_CONFUSABLES = 8
 
@@ -92,8 +93,8 @@ def donation(request: HttpRequest, uid: uuid.UUID) -> HttpResponse:
     campaign = given.text.campaign
     require_current(campaign, version=given.text.version)
     missed = request.headers.get("X-Mistake") == "miss"
-    line = Line(campaign.wake_word.text, Source.POSITIVE) if missed else Line("", Source.BASE_NEG)
-    crowding.admit(request, crowding.UPLOAD_BYTES, len(request.body))
+    line = PlannedTake(campaign.wake_word.text, Source.POSITIVE) if missed else PlannedTake("", Source.BASE_NEG)
+    upload_limits.admit(request, upload_limits.UPLOAD_BYTES, len(request.body))
     created = store_take(uid=uid, consent=given, line=line, content=request.body, kind=Kind.DONATED)
     return JsonResponse({"id": uid}, status=HTTPStatus.CREATED if created else HTTPStatus.OK)
 

@@ -14,12 +14,12 @@ from typing import IO
 from django.conf import settings
 from django.utils import timezone
 
-from kws.tar_streams import add_member
-from kws.training.progress import Progress, Report
+from kws.formats.shared.tar_streams import add_member
+from kws.progress import Progress, Report
 from webapp.corpus import withdrawal_list
 from webapp.operations import inventory, tables
 from webapp.operations.inventory import Entry
-from webapp.storage import open_stream, read_whole, store, sync
+from webapp.storage.backend import open_stream, read_whole, store, sync
 
 FORMAT = 1
 SUFFIX = ".tar.gz"

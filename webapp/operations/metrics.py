@@ -13,7 +13,7 @@ from prometheus_client.registry import Collector
 
 from webapp.console.health import ailments
 from webapp.corpus.models import Clip
-from webapp.jobs import pulses
+from webapp.jobs import worker_heartbeats
 from webapp.jobs.models import Job, JobKind, JobState, Role
 from webapp.live.consumer import seats
 
@@ -38,7 +38,7 @@ class _Site(Collector):
         yield _gauge("up", "1 if this part works.", "part", {part: not ailment for part, ailment in found.items()})
         if found["database"]:
             return
-        alive = pulses.alive()
+        alive = worker_heartbeats.alive()
         yield _gauge("processes", "Workers and schedulers alive.", "role", {role.value: alive[role] for role in Role})
         queues = {
             Role.QUICK.value: Clip.objects.filter(checked_at=None).aggregate(n=Count("pk"), since=Min("stored_at")),

@@ -10,10 +10,10 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from webapp.api import bearer
 from webapp.console.health import ailments
 from webapp.installation.models import Installation
 from webapp.operations import metrics
+from webapp.web.api import bearer
 
 Respond: TypeAlias = Callable[[HttpRequest], HttpResponse]
 

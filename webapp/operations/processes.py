@@ -16,9 +16,9 @@ from django.conf import settings
 
 from kws.errors import InputError
 from webapp.celery import LONG_QUEUE, QUICK_QUEUE, app
+from webapp.config.lan import certificate
 from webapp.jobs.models import Role
-from webapp.jobs.pulses import pulsing
-from webapp.lan import certificate
+from webapp.jobs.worker_heartbeats import pulsing
 from webapp.live.protocol import MAX_MESSAGE_BYTES
 
 logger = logging.getLogger(__name__)

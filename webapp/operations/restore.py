@@ -18,19 +18,19 @@ from django.core.management import call_command
 from django.db import transaction
 
 from kws.errors import InputError
-from kws.tar_streams import files_in
-from kws.training.progress import Progress, Report, portion
-from webapp import environment
+from kws.formats.shared.tar_streams import files_in
+from kws.progress import Progress, Report, portion
+from webapp.config import environment
+from webapp.config.keys import replace_secret
 from webapp.corpus import withdrawal_list
 from webapp.corpus.models import Clip, Speaker
-from webapp.installation import marker, preparing
+from webapp.installation import preparing, storage_owner
 from webapp.installation.models import Installation
-from webapp.jobs import pulses
+from webapp.jobs import worker_heartbeats
 from webapp.jobs.models import Pulse
-from webapp.keys import replace_secret
 from webapp.operations import backup, inventory, tables
 from webapp.rights.replaying import replay
-from webapp.storage import CHUNK_BYTES, store
+from webapp.storage.backend import CHUNK_BYTES, store
 
 _IN_MEMORY_BYTES = 16 << 20
 
@@ -49,7 +49,7 @@ def restore(archive: Path, *, lists: list[Path], report: Report) -> Restored:
         _require_unused_site()
         about = _check(archive, portion(report, 0, 0.1))
         _adopt_key(about["speaker_key"])
-        marker.write(marker.restoring())
+        storage_owner.write(storage_owner.restoring())
         members = _members(archive, portion(report, 0.1, 1))
         next(members)
         models = tables.recreate(about["migrations"])
@@ -63,15 +63,15 @@ def restore(archive: Path, *, lists: list[Path], report: Report) -> Restored:
         withdrawal_list.keep_copy(settings.WITHDRAWALS_FILE)
         if os.access(backup.list_beside(archive), os.W_OK):
             withdrawal_list.keep_copy(backup.list_beside(archive))
-        marker.write(str(Installation.objects.get()))
+        storage_owner.write(str(Installation.objects.get()))
     clips = Clip.objects.count()
     return Restored(datetime.fromisoformat(about["made_at"]), clips, held - clips)
 
 
 def _require_unused_site() -> None:
-    if preparing.has_rows(Pulse) and pulses.alive():
+    if preparing.has_rows(Pulse) and worker_heartbeats.alive():
         raise InputError("This site is running. Stop it first.")
-    if (marked := marker.read()) == marker.restoring():
+    if (marked := storage_owner.read()) == storage_owner.restoring():
         return
     if preparing.has_rows(Speaker) or preparing.has_rows(LogEntry):
         raise InputError(
@@ -81,7 +81,7 @@ def _require_unused_site() -> None:
     if marked and not (preparing.has_rows(Installation) and marked == str(Installation.objects.get())):
         raise InputError(
             f"{store.address('')} is in use by another site. Restore into a new data folder or bucket. "
-            f"If that site's database is gone for good, delete {store.address(marker.NAME)} instead."
+            f"If that site's database is gone for good, delete {store.address(storage_owner.NAME)} instead."
         )
 
 

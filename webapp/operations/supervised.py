@@ -6,7 +6,7 @@ import sys
 
 import django
 
-from webapp.lifeline import when_parent_ends
+from webapp.jobs.parent_watch import when_parent_ends
 
 if __name__ == "__main__":
     when_parent_ends(lambda: os.kill(os.getpid(), signal.SIGTERM))

@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from kws import Detector
 from kws.errors import InputError
-from kws.training.progress import Progress, Report
+from kws.progress import Progress, Report
 from webapp.corpus.models import Clip
-from webapp.installation.marker import FOLDERS
+from webapp.installation.storage_owner import FOLDERS
 from webapp.operations import inventory
 from webapp.operations.inventory import Entry
-from webapp.storage import read_whole, store
+from webapp.storage.backend import read_whole, store
 
 _IN_FLIGHT = timedelta(hours=1)  # a file is written before its row
 

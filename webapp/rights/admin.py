@@ -9,12 +9,12 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
-from webapp.admin_pages import page, route
-from webapp.api import Refusal
 from webapp.corpus import admin as corpus_admin
 from webapp.corpus.identity import speaker_of_code
 from webapp.corpus.models import Speaker
 from webapp.rights.withdrawal import withdraw
+from webapp.web.admin_pages import page, route
+from webapp.web.api import Refusal
 
 _WITHDRAW = "corpus.withdraw_speaker"
 

@@ -10,7 +10,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 
 from webapp.campaigns.consent import paragraphs
 from webapp.corpus.models import Speaker
-from webapp.storage import read_whole
+from webapp.storage.backend import read_whole
 
 _TRAITS = ("gender", "age_band", "region", "first_language", "device", "may_publish", "split")
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from webapp.campaigns.models import WakeWord
 from webapp.corpus.erasure import note_erasures
-from webapp.corpus.exports import give_aliases, set_may_publish
+from webapp.corpus.exports.contents import give_aliases, set_may_publish
 from webapp.corpus.models import Clip, Erasure, Removal, Speaker
 from webapp.corpus.withdrawal_list import Withdrawals
 from webapp.rights.withdrawal import erase_clips, withdraw

@@ -9,12 +9,13 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
-from webapp.api import bearer, endpoint, parse
-from webapp.corpus import crowding, identity
-from webapp.corpus.exports import set_may_publish
-from webapp.corpus.forms import YesOrNo
-from webapp.downloads import stored_file, stream
+from webapp.corpus import identity
+from webapp.corpus.exports.contents import set_may_publish
+from webapp.corpus.recording import upload_limits
+from webapp.corpus.recording.forms import YesOrNo
 from webapp.rights import archive, withdrawal
+from webapp.web.api import bearer, endpoint, parse
+from webapp.web.downloads import stored_file, stream
 
 
 class PublishingForm(forms.Form):
@@ -56,6 +57,6 @@ def my_archive(request: HttpRequest) -> HttpResponseBase:
 @endpoint("POST")
 def discard_take(request: HttpRequest, uid: uuid.UUID) -> HttpResponse:
     """The recorder's «redo». Only the phone that made a take knows its id."""
-    crowding.admit(request, crowding.UPLOAD_BYTES, crowding.DISCARD_BYTES)
+    upload_limits.admit(request, upload_limits.UPLOAD_BYTES, upload_limits.DISCARD_BYTES)
     withdrawal.erase_take(speaker=identity.consent_of_token(bearer(request)).speaker, uid=uid)
     return HttpResponse(status=HTTPStatus.NO_CONTENT)

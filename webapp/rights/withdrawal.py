@@ -12,8 +12,8 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from webapp.campaigns.models import ConsentText
-from webapp.corpus import exports
 from webapp.corpus.erasure import note_erasures
+from webapp.corpus.exports import contents
 from webapp.corpus.models import Clip, Consent, Erasure, Speaker
 from webapp.training.forgetting import condemn_models
 
@@ -30,9 +30,9 @@ def withdraw(*, speaker: Speaker) -> Receipt:
     """Erase a speaker's clips and all that was computed from them, and queue a retrain without them."""
     clips, row = speaker.clips.all(), Speaker.objects.filter(pk=speaker.pk)
     note_erasures([Erasure(speaker_key=speaker.key)])
-    exports.stop_exports_of(clips)
+    contents.stop_exports_of(clips)
     condemn_models(clips)
-    exports.recall(clips, whole_speaker=speaker)
+    contents.recall(clips, whole_speaker=speaker)
     list(row.select_for_update())  # a take that is being stored either comes before this, or finds no speaker
     receipt = Receipt(clips.count())
     _drop_history(clips)
@@ -44,9 +44,9 @@ def withdraw(*, speaker: Speaker) -> Receipt:
 @transaction.atomic
 def erase_clips(clips: QuerySet[Clip]) -> None:
     note_erasures(Erasure(speaker_key=key, clip_uid=uid) for key, uid in clips.values_list("speaker__key", "uid"))
-    exports.stop_exports_of(clips)
+    contents.stop_exports_of(clips)
     condemn_models(clips)
-    exports.recall(clips)
+    contents.recall(clips)
     _drop_history(clips)
     clips.delete()
 

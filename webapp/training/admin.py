@@ -7,10 +7,10 @@ from django.shortcuts import get_object_or_404
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
-from webapp.admin_pages import ReadOnlyAdmin, route
 from webapp.training import views
 from webapp.training.models import TrainedModel
 from webapp.training.verdicts import explain
+from webapp.web.admin_pages import ReadOnlyAdmin, route
 
 _VIEW, _ADD, _PROMOTE = (f"training.{verb}_trainedmodel" for verb in ("view", "add", "promote"))
 

@@ -7,9 +7,9 @@ from django.utils import timezone
 from kws.errors import InputError
 from kws.manifest import Split
 from webapp.campaigns.models import WakeWord
+from webapp.campaigns.words import lock_word
 from webapp.corpus.choices import Review
 from webapp.corpus.models import Clip
-from webapp.corpus.splitting import lock
 from webapp.jobs import queue
 from webapp.training import promotion
 from webapp.training.models import TrainedModel
@@ -24,7 +24,7 @@ def condemn_models(clips: QuerySet[Clip]) -> None:
         if clips.filter(wake_word=word).exclude(review=Review.PENDING).exists():
             queue.restart(retrain_jobs(word))
     for word in words:
-        lock(word)
+        lock_word(word)
     learnt = clips.exclude(split=Split.TEST)
     TrainedModel.objects.filter(clips__in=learnt, condemned_at=None).update(condemned_at=timezone.now())
     for word in words:
@@ -45,6 +45,6 @@ def replace_condemned() -> None:
             except InputError:
                 pass
         with transaction.atomic():
-            lock(model.wake_word)
+            lock_word(model.wake_word)
             if TrainedModel.objects.filter(pk=model.pk, is_live=True).exists():
                 promotion.put_live(model.wake_word, None)

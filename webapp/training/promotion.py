@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 from kws import Detector
 from kws.errors import InputError
 from webapp.campaigns.models import WakeWord
-from webapp.corpus.splitting import lock
+from webapp.campaigns.words import lock_word
 from webapp.jobs.models import JobKind
 from webapp.jobs.queue import remove_strays, wake
-from webapp.storage import store
+from webapp.storage.backend import store
 from webapp.training.models import TrainedModel, int8_name
 from webapp.training.serving import Choice
 
@@ -20,7 +20,7 @@ from webapp.training.serving import Choice
 @transaction.atomic
 def put_live(word: WakeWord, model: TrainedModel | None) -> None:
     """With no model, the starter answers, if the word has one."""
-    lock(word)
+    lock_word(word)
     if model:
         if not word.trained_models.filter(pk=model.pk, condemned_at=None).exists():
             raise InputError(_("This model learnt from recordings that have been erased, so it cannot go live."))
@@ -40,7 +40,7 @@ def put_live(word: WakeWord, model: TrainedModel | None) -> None:
 @transaction.atomic
 def roll_back(word: WakeWord) -> TrainedModel | None:
     """Return to the model that was live before this one, and so on back to the starter."""
-    lock(word)
+    lock_word(word)
     word.trained_models.filter(is_live=True).update(went_live_at=None)
     previous = word.trained_models.exclude(went_live_at=None).order_by("went_live_at").last()
     put_live(word, previous)

@@ -1,4 +1,4 @@
-"""A model's stored figures as sections for `kws.report` to draw."""
+"""A model's stored figures as sections for `kws.reports.html` to draw."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
-from kws.report import Note, Section, Series, Table, det_chart
+from kws.reports.html import Note, Section, Series, Table, det_chart
 from webapp.corpus.choices import SOURCES
 from webapp.corpus.models import Speaker
 

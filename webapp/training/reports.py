@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from dataclasses import asdict
 from typing import Any
 
-from kws.gate import Hearing
-from kws.metrics import wilson
-from kws.tasks import sweep
+from kws.evaluation.gate import Hearing
+from kws.evaluation.metrics import wilson
+from kws.evaluation.suite import sweep
 from webapp.corpus.models import Speaker
 from webapp.training.models import Mistake, TrainedModel
 

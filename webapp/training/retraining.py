@@ -11,21 +11,22 @@ from django.db.models import Count, Max, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from kws import Detector, gate
+from kws import Detector
 from kws.errors import InputError
+from kws.evaluation import gate
 from kws.manifest import Manifest, Source, Split
 from kws.training.readiness import clips_needed, lacks
 from kws.training.settings import Settings
 from webapp.campaigns.models import WakeWord
+from webapp.campaigns.words import lock_word
 from webapp.corpus.choices import SPLITS, Review
 from webapp.corpus.manifests import segments_of, usable_clips
 from webapp.corpus.models import label_of
-from webapp.corpus.splitting import lock
 from webapp.jobs import queue
 from webapp.jobs.child import call_in_child
 from webapp.jobs.models import Job, JobKind, JobState
 from webapp.jobs.running import Interrupted, Run
-from webapp.storage import store
+from webapp.storage.backend import store
 from webapp.training import promotion, reports
 from webapp.training.models import TrainedModel, int8_name
 from webapp.training.serving import Choice, live_choice, starter_for
@@ -131,7 +132,7 @@ def _rival(word: WakeWord) -> Choice | None:
 def _register(
     job: Job, word: WakeWord, candidate: gate.Candidate, *, manifest: Manifest, rival: Choice | None, file_name: str
 ) -> TrainedModel:
-    lock(word)
+    lock_word(word)
     used = {int(segment.id) for segment in manifest if segment.split != Split.TEST}
     if not used <= set(word.clips.values_list("pk", flat=True)):
         raise Interrupted  # a clip was erased meanwhile: train again without it

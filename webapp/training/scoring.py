@@ -5,13 +5,13 @@ from django.db.models import Count, Q
 
 from kws import Detector
 from kws.errors import InputError
-from kws.evaluation import TAIL
+from kws.evaluation.scoring import TAIL
 from kws.manifest import Source, Split
 from webapp.campaigns.models import Prompt, WakeWord
 from webapp.corpus import files
 from webapp.corpus.choices import Review
-from webapp.corpus.featurising import FAULT_DOUBT
 from webapp.corpus.models import Clip
+from webapp.corpus.recording.featurising import FAULT_DOUBT
 from webapp.training.serving import live_choice
 
 _BATCH = 50

@@ -9,7 +9,7 @@ from kws.errors import InputError
 from kws.manifest import words_of
 from kws.models import STARTER, STARTER_INT8
 from webapp.campaigns.models import WakeWord
-from webapp.storage import read_whole
+from webapp.storage.backend import read_whole
 from webapp.training.models import TrainedModel, int8_name
 
 

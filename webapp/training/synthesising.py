@@ -6,9 +6,9 @@ from kws.errors import InputError
 from kws.manifest import Source
 from kws.training.synthesis import installed_engines
 from webapp.campaigns.models import Prompt, WakeWord
-from webapp.corpus.balance import clips_url
+from webapp.corpus.balance.tables import clips_url
 from webapp.corpus.choices import Kind
-from webapp.corpus.importing import import_segments
+from webapp.corpus.imports.importing import import_segments
 from webapp.jobs import queue
 from webapp.jobs.child import call_in_child
 from webapp.jobs.models import Job, JobKind

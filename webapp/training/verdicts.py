@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from django.utils.translation import gettext_lazy as _
 
-from kws.gate import MIN_POSITIVES, MIN_SPEAKERS, Objection
+from kws.evaluation.gate import MIN_POSITIVES, MIN_SPEAKERS, Objection
 from webapp.training.models import TrainedModel
 
 

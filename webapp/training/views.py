@@ -15,10 +15,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from kws.errors import InputError
-from webapp.admin_pages import page
 from webapp.campaigns.models import WakeWord
 from webapp.corpus.admin import player
-from webapp.downloads import stored_file
 from webapp.training import promotion
 from webapp.training.forms import RetrainForm, SynthesisForm
 from webapp.training.models import TrainedModel
@@ -26,6 +24,8 @@ from webapp.training.report_sections import sections
 from webapp.training.retraining import start_retrain
 from webapp.training.synthesising import NO_ENGINE, start_synthesis
 from webapp.training.verdicts import Verdict, explain
+from webapp.web.admin_pages import page
+from webapp.web.downloads import stored_file
 
 _RUN_UP_S = 2.5  # before a false alarm, when it is played
 

@@ -10,11 +10,11 @@ from numpy.random import Generator
 from kws.audio import SAMPLE_RATE, Samples, encode_wav
 from kws.errors import InputError
 from kws.manifest import MANIFEST_NAME, Manifest, Recording, Segment, Source, Split, holds_word, words_of
+from kws.progress import Progress, Report
 from kws.quality import locate_word
 from kws.splits import arrival_order, choose_split
-from kws.training.progress import Progress, Report
 from kws.training.synthesis import script
-from kws.training.synthesis.engine import Engine, Line
+from kws.training.synthesis.engine import Engine, SpeechRequest
 from kws.training.synthesis.kokoro import Kokoro
 from kws.training.synthesis.phonemes import sounds_of
 from kws.training.synthesis.piper import Piper
@@ -74,7 +74,7 @@ def synthesise(
                 if source is Source.BASE_NEG and turn >= len(splits) and rng.random() > _PHRASES_PER_POSITIVE:
                     continue
                 text = str(rng.choice(choices))
-                line = Line(text + rng.choice(_ENDINGS), language, voice, rng.uniform(*_SPEEDS), peers)
+                line = SpeechRequest(text + rng.choice(_ENDINGS), language, voice, rng.uniform(*_SPEEDS), peers)
                 samples = _tidy(engine.say(line, rng))
                 if located := locate_word(samples):
                     name = f"{engine.name}-{voice}-{turn:05}-{source}"

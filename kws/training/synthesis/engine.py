@@ -13,7 +13,7 @@ from kws.errors import InputError
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class SpeechRequest:
     """One thing to say."""
 
     text: str
@@ -37,7 +37,7 @@ class Engine(ABC):
         """Empty if the engine cannot speak the language."""
 
     @abstractmethod
-    def say(self, line: Line, rng: Generator) -> Samples: ...
+    def say(self, line: SpeechRequest, rng: Generator) -> Samples: ...
 
 
 def download(repository: str, name: str) -> Path:

@@ -14,7 +14,7 @@ from onnxruntime import InferenceSession
 
 from kws.audio import Samples, resample
 from kws.runtime import open_session
-from kws.training.synthesis.engine import Engine, Line, download
+from kws.training.synthesis.engine import Engine, SpeechRequest, download
 from kws.training.synthesis.phonemes import pronounce
 
 _REPOSITORY = "onnx-community/Kokoro-82M-v1.0-ONNX"
@@ -48,7 +48,7 @@ class Kokoro(Engine):
     def voices(self, language: str) -> Sequence[str]:
         return list(_voice_files())
 
-    def say(self, line: Line, rng: Generator) -> Samples:
+    def say(self, line: SpeechRequest, rng: Generator) -> Samples:
         ipa = pronounce(line.text, line.language, _STAND_INS, rng)
         tokens = [self._ids[sound] for sound in ipa if sound in self._ids]
         own, other, melody = (_style(name, len(tokens)) for name in (line.voice, *rng.choice(line.peers, 2)))

@@ -10,7 +10,7 @@ from onnxruntime import InferenceSession
 
 from kws.audio import Samples, resample
 from kws.runtime import open_session
-from kws.training.synthesis.engine import Engine, Line, download
+from kws.training.synthesis.engine import Engine, SpeechRequest, download
 from kws.training.synthesis.phonemes import pronounce
 
 _REPOSITORY = "rhasspy/piper-voices"
@@ -50,7 +50,7 @@ class Piper(Engine):
     def voices(self, language: str) -> Sequence[str]:
         return list(_VOICES)
 
-    def say(self, line: Line, rng: Generator) -> Samples:
+    def say(self, line: SpeechRequest, rng: Generator) -> Samples:
         if line.voice not in self._loaded:
             config = json.loads(download(_REPOSITORY, _VOICES[line.voice] + ".json").read_bytes())
             self._loaded[line.voice] = (

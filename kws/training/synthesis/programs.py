@@ -9,7 +9,7 @@ from pathlib import Path
 from numpy.random import Generator
 
 from kws.audio import Samples, read_audio
-from kws.training.synthesis.engine import Engine, Line
+from kws.training.synthesis.engine import Engine, SpeechRequest
 from kws.training.synthesis.phonemes import pick_accent
 
 
@@ -40,7 +40,7 @@ class Espeak(Engine):
     def voices(self, language: str) -> Sequence[str]:
         return self._VARIANTS.split()
 
-    def say(self, line: Line, rng: Generator) -> Samples:
+    def say(self, line: SpeechRequest, rng: Generator) -> Samples:
         voice = f"{pick_accent(line.language, rng)}+{line.voice}"
         manner = ["-s", str(round(160 * line.speed)), "-p", str(rng.integers(25, 80)), "-a", "70"]
         return _record(["espeak-ng", "-v", voice, *manner, "--stdin", "-w"], line.text)
@@ -58,7 +58,7 @@ class Flite(Engine):
     def voices(self, language: str) -> Sequence[str]:
         return ("awb", "kal16", "rms", "slt") if language.startswith("en") else ()
 
-    def say(self, line: Line, rng: Generator) -> Samples:
+    def say(self, line: SpeechRequest, rng: Generator) -> Samples:
         manner = ["--setf", f"duration_stretch={1 / line.speed}", "--setf", f"f0_shift={rng.uniform(0.8, 1.4)}"]
         return _record(["flite", "-voice", line.voice, *manner, "-f", "-", "-o"], line.text)
 
@@ -80,6 +80,6 @@ class RHVoice(Engine):
     def voices(self, language: str) -> Sequence[str]:
         return self._VOICES if language == "ky" else ()
 
-    def say(self, line: Line, rng: Generator) -> Samples:
+    def say(self, line: SpeechRequest, rng: Generator) -> Samples:
         manner = ["-r", str(round(100 * line.speed)), "-t", str(rng.integers(75, 135))]
         return _record(["RHVoice-test", "-p", line.voice, *manner, "-o"], line.text)

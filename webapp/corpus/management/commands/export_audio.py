@@ -8,14 +8,14 @@ from django.conf import settings
 
 from kws.errors import InputError
 from kws.formats.exporting import require_empty
-from kws.tar_streams import files_in
+from kws.formats.shared.tar_streams import files_in
 from webapp.campaigns.words import find_word
-from webapp.corpus import exports
 from webapp.corpus.choices import DEFAULT_LICENCE, EXPORT_FORMATS
-from webapp.corpus.exporting import start_export
+from webapp.corpus.exports import contents
+from webapp.corpus.exports.job import start_export
 from webapp.corpus.models import Export
 from webapp.jobs.commands import SiteCommand
-from webapp.storage import open_stream, store
+from webapp.storage.backend import open_stream, store
 
 
 class Command(SiteCommand):
@@ -41,7 +41,7 @@ class Command(SiteCommand):
         if not export.file_name:
             raise InputError("Someone in the export withdrew just as it was finished. Run the command again.")
         if publish:
-            self.stdout.write(f"Release {exports.publish(export)}: {settings.SITE_URL}{export.get_absolute_url()}")
+            self.stdout.write(f"Release {contents.publish(export)}: {settings.SITE_URL}{export.get_absolute_url()}")
         if out:
             _unpack(export, out)
         self.stdout.write(f"Wrote {out or store.address(export.file_name)}")

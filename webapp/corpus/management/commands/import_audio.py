@@ -6,13 +6,13 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from kws.archives import unpacked
 from kws.cli.progress import progress_bar
 from kws.formats import stream_dataset
+from kws.formats.shared.archives import unpacked
 from kws.manifest import Source
-from kws.training.progress import Progress
+from kws.progress import Progress
 from webapp.campaigns.words import find_or_create_word
-from webapp.corpus.importing import import_segments
+from webapp.corpus.imports.importing import import_segments
 from webapp.jobs.commands import SiteCommand
 
 

@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from webapp.console.health import ailments
 from webapp.installation import preparing
-from webapp.jobs import pulses
+from webapp.jobs import worker_heartbeats
 from webapp.jobs.commands import SiteCommand
 from webapp.jobs.models import Role
 
@@ -23,7 +23,9 @@ class Command(SiteCommand):
 
     def handle(self, *, role: str | None, **options: Any) -> None:
         if role:
-            found = {role: "" if pulses.alive(here=True)[Role(role)] else "It is not running on this machine."}
+            found = {
+                role: "" if worker_heartbeats.alive(here=True)[Role(role)] else "It is not running on this machine."
+            }
         else:
             found = ailments()
         for part, ailment in found.items():

@@ -5,7 +5,7 @@ from kws.cli.progress import progress_bar
 from kws.errors import InputError
 from webapp.jobs.commands import SiteCommand
 from webapp.operations.verifying import verify
-from webapp.storage import store
+from webapp.storage.backend import store
 
 
 class Command(SiteCommand):

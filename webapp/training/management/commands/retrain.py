@@ -6,7 +6,7 @@ from kws.errors import InputError
 from kws.training.settings import NETWORKS
 from webapp.campaigns.words import find_word
 from webapp.jobs.commands import SiteCommand
-from webapp.storage import store
+from webapp.storage.backend import store
 from webapp.training.models import TrainedModel
 from webapp.training.promotion import put_live
 from webapp.training.retraining import start_retrain

@@ -1,0 +1,1 @@
+"""Measuring a detector: scores, error rates, ranking, localisation and the gate."""

@@ -1,0 +1,1 @@
+"""What the data set formats have in common: archives, tables, cutting and writing."""

@@ -1,0 +1,158 @@
+import io
+from dataclasses import replace
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from kws import Detector
+from tests.needs import need_module, need_program
+from tests.speech import spoken
+from tests.volunteers import new_take
+from tests.webapp.trained import add_model
+from webapp.campaigns.models import Prompt, WakeWord
+from webapp.corpus.models import Clip
+from webapp.corpus.recording.featurising import featurise_batch
+from webapp.jobs import running
+from webapp.jobs.models import Job
+from webapp.training import retraining, tasks
+from webapp.training.models import TrainedModel, int8_name
+from webapp.training.serving import Choice, live_choice
+
+MODELS = "/admin/training/trainedmodel"
+
+
+@pytest.fixture
+def speak(volunteer, organiser):
+    """Someone records, and the organiser accepts it all."""
+    need_module("torch")
+
+    def speak():
+        person = volunteer()
+        for _ in range(3):
+            person.say(content=new_take(pitch_hz=200))
+            person.say("чай")
+        featurise_batch()
+        organiser.post(
+            "/admin/corpus/clip/", {"action": "accept", "_selected_action": 1, "select_across": 1, "index": 0}
+        )
+        return person
+
+    return speak
+
+
+def test_too_little_data_says_what_is_missing(volunteer, organiser):
+    need_module("torch")
+    volunteer().say()
+    page = organiser.post(f"{MODELS}/retrain/akylay/", follow=True).text
+    assert "has 0 takes of «Акылай»" in page
+    assert "1 wait for review" in page
+    with pytest.raises(CommandError, match="at least 3 takes"):
+        call_command("retrain")
+    assert not Job.objects.exists()
+
+
+def test_without_torch_the_console_says_that_retraining_is_off(organiser, monkeypatch):
+    monkeypatch.setattr(retraining.importlib.util, "find_spec", lambda name: None)
+    assert "«train» extra is not installed" in organiser.get("/admin/").text
+    with pytest.raises(CommandError, match="«train» extra"):
+        call_command("retrain")
+
+
+def test_someone_alone_gets_a_model_that_is_marked_unproven_and_the_same_one_twice(speak, organiser, word, tmp_path):
+    speak()
+    for name in "ab":
+        call_command("retrain", steps=5, out=tmp_path / name, stdout=io.StringIO())
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    model = TrainedModel.objects.first()
+    assert (model.number, model.clips.count(), Detector.load(tmp_path / "b").card.real_speakers) == (2, 6, 1)
+    assert Choice.of(model).load().card == model.card
+    assert (model.card.precision, Detector(Choice.of(model).read(int8=False)).card.precision) == ("int8", "float32")
+    assert live_choice(word).version == "starter"
+    assert "Not validated" in organiser.get(f"{MODELS}/{model.pk}/change/").text
+    assert "has not been validated" in organiser.get(f"/demo/akylay/?model={model.pk}").text
+    assert len(organiser.get(f"{MODELS}/{model.pk}/clips.csv").text.splitlines()) == 7
+
+
+def test_a_withdrawal_replaces_the_live_model_with_one_that_never_heard_the_voice(speak, word, stored_files):
+    leaver, _stayer = speak(), speak()
+    call_command("retrain", steps=5, live=True, stdout=io.StringIO())
+    leaver.as_owner("DELETE", "/api/mine")
+    assert live_choice(word).version == "v1"
+    running.run_queued()
+    model = TrainedModel.objects.get()
+    assert (model.version, model.is_live, model.card.real_speakers) == ("v2", True, 1)
+    assert {f"models/{path.name}".replace("-int8", "") for path in stored_files() if path.suffix == ".onnx"} == {
+        model.file_name
+    }
+
+
+def test_a_withdrawal_holds_against_a_job_that_is_under_way(speak, word, monkeypatch, stored_files):
+    leaver, _stayer = speak(), speak()
+    train = retraining.call_in_child
+
+    def withdraw_once_trained(*arguments, **named):
+        candidate = train(*arguments, **named)
+        leaver.as_owner("DELETE", "/api/mine")
+        return candidate
+
+    monkeypatch.setattr(retraining, "call_in_child", withdraw_once_trained)
+    retraining.start_retrain(word, steps=5)
+    running.run_queued()
+    tasks.sweep()
+    assert TrainedModel.objects.get().card.real_speakers == 1
+    assert sum(path.suffix == ".onnx" for path in stored_files()) == 2  # its float and its INT8
+
+
+def test_retraining_starts_by_itself_once_enough_is_accepted_and_only_once(speak):
+    WakeWord.objects.update(retrain_after_clips=10)
+    for jobs in (0, 1):
+        speak()
+        tasks.sweep()
+        assert Job.objects.count() == jobs
+    Job.objects.update(state="failed")
+    tasks.sweep()
+    assert Job.objects.count() == 1
+
+
+@pytest.mark.parametrize("copy", [str, int8_name])
+def test_rolling_back_walks_back_to_the_starter_and_a_damaged_file_never_goes_live(organiser, word, settings, copy):
+    first, second, damaged = add_model(word), add_model(word), add_model(word)
+    (settings.MEDIA_ROOT / copy(damaged.file_name)).write_bytes(b"oops")
+    for model in (first, second, damaged):
+        response = organiser.post(f"{MODELS}/{model.pk}/live/")
+    assert "file is damaged" in organiser.get(response.url).text
+    versions = [live_choice(word).version]
+    for model in (second, second, first):
+        organiser.post(f"{MODELS}/{model.pk}/roll-back/")
+        versions.append(live_choice(word).version)
+    assert versions == ["v2", "v1", "v1", "starter"]
+
+
+def test_a_confusable_that_fires_is_reviewed_first_and_asked_for_more(volunteer, word):
+    person = volunteer()
+    for text, said in (("чай", "чай"), ("Алтынай", "Акылай"), ("Акылай", "Акылай")):
+        person.say(text, spoken(said, seed=len(text)))
+    featurise_batch()
+    tasks.score()
+    assert Clip.objects.latest("doubt").text == "Алтынай"
+    assert [prompt.text for prompt in Prompt.objects.filter(weight__gt=1)] == ["Алтынай"]
+
+
+def test_the_console_makes_synthetic_voices_that_can_be_heard(organiser, client):
+    need_program("espeak-ng")
+    word = WakeWord.objects.create(text="alexa", slug="alexa", language="en")
+    organiser.post(f"{MODELS}/synthesise/alexa/", {"engines": ["espeak"], "positives": 4})
+    running.run_queued()
+    assert organiser.get(Job.objects.get().result_url).text.count("<audio") == 4
+    assert set(word.clips.values_list("kind", "source")) == {
+        ("synthetic", s) for s in ("positive", "confusable", "base_neg")
+    }
+    assert client.get("/demo/alexa/sample.wav").status_code == 200
+
+
+def test_the_live_model_downloads_with_its_card(client, word):
+    detector = Detector(client.get("/demo/akylay/model.onnx").content)
+    assert client.get("/demo/akylay/model.json").json()["threshold"] == detector.threshold
+    served = Detector(client.get("/demo/akylay/model-int8.onnx").content)
+    assert (detector.card.precision, served.card.precision) == ("float32", "int8")
+    assert replace(detector.card, precision="int8") == served.card == Choice.of(add_model(word)).card

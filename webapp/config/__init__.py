@@ -1,0 +1,1 @@
+"""What the settings are read from: the environment, kept secrets and the local network."""

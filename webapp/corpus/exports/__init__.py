@@ -1,0 +1,1 @@
+"""Data sets for others, and their public releases."""

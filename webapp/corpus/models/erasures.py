@@ -1,0 +1,27 @@
+"""What has been taken back."""
+
+from django.db import models
+
+
+class Erasure(models.Model):
+    """A withdrawal, or the deletion of one clip. It stays, so that a late upload or write cannot undo it."""
+
+    speaker_key = models.CharField(max_length=32, db_index=True)
+    clip_uid = models.UUIDField(null=True, unique=True)  # none: all of the speaker's
+    asked_at = models.DateTimeField(auto_now_add=True)
+    settled = models.BooleanField(default=False, db_index=True)  # its files are gone, and none can still appear
+
+    def __str__(self) -> str:
+        return str(self.clip_uid or self.speaker_key)
+
+
+class ListCopy(models.Model):
+    """A copy of the list of withdrawals, beside backups, which the site keeps up to date while it can reach it."""
+
+    path = models.TextField(unique=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.path

@@ -1,0 +1,1 @@
+"""What a volunteer does: consent, takes and their checks."""

@@ -1,0 +1,20 @@
+"""How much one address may send. A full lecture hall behind one router stays far below it; a script does not."""
+
+from http import HTTPStatus
+
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from webapp.web.address_limits import Allowance, client_of
+from webapp.web.api import Refusal
+
+CONSENTS = Allowance(2000, period_s=3600)
+# A session of 21 takes is 1.2 MB, or 3.5 MB from a browser that insists on 48 kHz.
+UPLOAD_BYTES = Allowance(4 << 30, period_s=3600)
+DISCARD_BYTES = 64 << 10  # each leaves a row for good, so it counts as a take
+
+
+def admit(request: HttpRequest, allowance: Allowance, amount: int = 1) -> None:
+    if (client := client_of(request)) and not allowance.spend(client, amount):
+        message = _("Too much has come from your network in the last hour. Please try again later.")
+        raise Refusal("address_limit", message, HTTPStatus.TOO_MANY_REQUESTS)

@@ -1,0 +1,1 @@
+"""What pages and endpoints share: limits, JSON, downloads and the threads that run views."""
