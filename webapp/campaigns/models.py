@@ -29,6 +29,12 @@ class WakeWord(models.Model):
         validators=[RegexValidator(r"^[a-z]{2,3}(-[a-z0-9]+)?\Z")],
         help_text=_("A code such as ky, ru or en. Synthetic voices pronounce the word in this language."),
     )
+    pronunciations = models.TextField(
+        _("pronunciations"),
+        max_length=1000,
+        blank=True,
+        help_text=_("How synthetic voices should say the word: one variant a line, as a respelling or in IPA."),
+    )
     retrain_after_clips = models.PositiveIntegerField(
         _("retrain after"),
         default=200,
@@ -42,6 +48,10 @@ class WakeWord(models.Model):
 
     def __str__(self) -> str:
         return self.text
+
+    @property
+    def pronunciation_list(self) -> list[str]:
+        return list(dict.fromkeys(line.strip() for line in self.pronunciations.splitlines() if line.strip()))
 
     def clean(self) -> None:
         self.text = " ".join(self.text.strip(_AROUND_A_WORD).split())

@@ -135,6 +135,7 @@ class ImportWriter:
     def _origin(self, recording: Recording) -> Origin:
         if (name := recording.origin) not in self._origins:
             stated = {"synthetic": recording.synthetic, **({"licence": self._licence} if self._licence else {})}
+            stated["republish"] = recording.synthetic
             self._origins[name] = Origin.objects.update_or_create(stated, wake_word=self._word, name=name[:200])[0]
         return self._origins[name]
 

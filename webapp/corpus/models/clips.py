@@ -21,6 +21,7 @@ from webapp.corpus.choices import (
 from webapp.corpus.models.origins import Origin
 from webapp.corpus.models.speakers import Consent, Speaker
 
+MAX_FILE_NAME = 300
 _MAX_LABEL = 60
 
 
@@ -47,7 +48,8 @@ class Clip(models.Model):
     kind = models.CharField(_("kind"), max_length=10, choices=Kind)
     consent = models.ForeignKey(Consent, models.CASCADE, "clips", null=True, verbose_name=_("consent"))
     campaign = models.ForeignKey(Campaign, models.PROTECT, "clips", null=True, db_index=False)
-    origin = models.ForeignKey(Origin, models.PROTECT, "clips", null=True, verbose_name=_("origin"))
+    origin = models.ForeignKey(Origin, models.PROTECT, "clips", null=True, verbose_name=_("import"))
+    file_name = models.CharField(_("file"), max_length=MAX_FILE_NAME, blank=True)  # where it lay in its import
     day = models.DateField(_("day"), default=timezone.localdate)
 
     text = models.TextField(_("text"), blank=True)
