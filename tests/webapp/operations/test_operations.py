@@ -109,7 +109,7 @@ def test_a_line_that_a_crash_cut_short_is_made_whole(volunteer, settings):
     volunteer().as_owner("DELETE", "/api/mine")
     whole = withdrawal_list.read([settings.WITHDRAWALS_FILE])
     settings.WITHDRAWALS_FILE.write_bytes(settings.WITHDRAWALS_FILE.read_bytes()[:-9])
-    with pytest.raises(InputError, match="PlannedTake 2"):
+    with pytest.raises(InputError, match="Line 2"):
         withdrawal_list.read([settings.WITHDRAWALS_FILE])
     withdrawal_list.catch_up()
     assert withdrawal_list.read([settings.WITHDRAWALS_FILE]) == whole
