@@ -140,6 +140,15 @@ LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 TIME_ZONE = env.read("AKYLAI_TIME_ZONE", env.time_zone, "Asia/Bishkek", expected="a time zone, like Asia/Bishkek")
 
+# What does each kind of job: a function that takes a `Run`, and the job's arguments as keywords. Rows outlive
+# upgrades, so it must go on taking the arguments that earlier versions stored.
+JOB_HANDLERS = {
+    "retrain": "webapp.training.retraining.retrain",
+    "synthesise": "webapp.training.synthesising.synthesise",
+    "import": "webapp.corpus.imports.uploads.run_import",
+    "export": "webapp.corpus.exports.job.run_export",
+}
+
 BROKER_DIR = DATA_DIR / "broker"
 if _redis_url := env.read("REDIS_URL", env.broker, "", expected="like redis://host:6379/0"):
     CELERY_BROKER_URL = _redis_url

@@ -33,7 +33,7 @@ def stack(tmp_path_factory, bucket):
         stack.start("web", name="other web", PORT=str(stack.ports["other web"]), **other)
         for worker in ("quick", "training"):
             stack.start(worker, name=f"other {worker}", **other)
-        wait_for(lambda: stack.visit().count("jobs_pulse") == 5, seconds=120)
+        wait_for(lambda: stack.visit().count("jobs_workerheartbeat") == 5, seconds=120)
         wait_for(lambda: answers_as(stack, "other web"), seconds=120)
         yield stack
     assert [name for name in stack.processes if "Traceback" in stack.log(name)] == []

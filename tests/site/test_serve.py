@@ -72,7 +72,7 @@ def test_a_wrong_database_or_storage_is_refused_and_other_files_in_the_folder_ar
     (tmp_path / "data").chmod(0o755)
     site = Site(tmp_path)
     site.volunteer().say()
-    wait_for(lambda: site.count("jobs_pulse") == 3)
+    wait_for(lambda: site.count("jobs_workerheartbeat") == 3)
     site.stop()
     assert all(path.exists() for path in theirs)
     assert stat.S_IMODE(site.data.stat().st_mode) == 0o755

@@ -17,7 +17,7 @@ def in_child(run, function, **arguments):
 
 
 def succeed(report):
-    report(Progress("Counting", 0.5, loss=2.0))
+    report(Progress("Counting", 0.5, loss=2.0, note="a.wav was left out."))
     return "counted"
 
 

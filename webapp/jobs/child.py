@@ -11,8 +11,8 @@ import traceback
 from multiprocessing.connection import Connection, Pipe
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from kws import progress
 from kws.errors import InputError
-from kws.progress import Progress
 from webapp.jobs.parent_watch import when_parent_ends
 
 if TYPE_CHECKING:  # the child has no Django
@@ -25,7 +25,7 @@ _NICENESS = 5  # uploads, featurising and live streams go first
 
 def call_in_child(run: "Run", function: str, *, portion: tuple[float, float], **arguments: Any) -> Any:
     """The function's result. Its progress fills this portion of the job's, and it is killed if the job is stopped."""
-    start, end = portion
+    report = progress.portion(run.show, *portion)
     ours, theirs = Pipe()
     command = [sys.executable, "-m", __name__, str(theirs.fileno())]
     # Torch's threads otherwise spin while they wait for each other, which is ten times slower once a core is taken.
@@ -41,9 +41,9 @@ def call_in_child(run: "Run", function: str, *, portion: tuple[float, float], **
                 message = ours.recv()
                 if isinstance(message, Exception):
                     raise message
-                if not isinstance(message, Progress):
+                if not isinstance(message, progress.Progress):
                     return message
-                run.report(message.stage, start + (end - start) * message.fraction, message.loss)
+                report(message)
         except _HUNG_UP:
             raise RuntimeError(f"The process ended with status {child.wait()}. Memory may have run out.") from None
         finally:

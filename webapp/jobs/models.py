@@ -28,8 +28,7 @@ class JobKind(models.TextChoices):
 class Job(models.Model):
     kind = models.CharField(_("kind"), max_length=20, choices=JobKind)
     subject = models.CharField(_("subject"), max_length=200)
-    handler = models.CharField(max_length=200)  # dotted path of a function that takes a `Run` and the arguments
-    arguments = models.JSONField(default=dict)
+    arguments = models.JSONField(default=dict)  # for the function that settings.JOB_HANDLERS names for its kind
     language = models.CharField(max_length=10)  # of whoever started it, for its log and outcome
     state = models.CharField(_("state"), max_length=10, choices=JobState, default=JobState.QUEUED)
     claim = models.UUIDField(null=True)  # only the worker that holds this may write to the job or publish its result
@@ -74,21 +73,25 @@ class Job(models.Model):
 
 
 class Role(models.TextChoices):
-    """The labels say what the organiser goes without."""
+    """A kind of process. Its label is the warning that the console shows when none of that kind is running."""
 
     QUICK = "quick", _("No worker is checking new recordings. They are stored, and wait.")
     TRAINING = "training", _("No worker is running for retraining, imports and exports. They wait.")
     SCHEDULER = "scheduler", _("The scheduler is not running, so expired recordings are not being erased.")
 
 
-class Pulse(models.Model):
+class WorkerHeartbeat(models.Model):
     id = models.UUIDField(primary_key=True)
     role = models.CharField(max_length=10, choices=Role)
     host = models.CharField(max_length=255)
     seen_at = models.DateTimeField()
+    can_train = models.BooleanField(default=True)  # whether it has the `train` extra
 
     class Meta:
         default_permissions = ()
 
     def __str__(self) -> str:
         return f"{self.role}@{self.host}"
+
+
+Pulse = WorkerHeartbeat

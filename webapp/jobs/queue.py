@@ -4,14 +4,13 @@ import logging
 import shutil
 import threading
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.module_loading import import_string
 from django.utils.translation import get_language
 from kombu import Connection
 from kombu.exceptions import OperationalError
@@ -64,17 +63,16 @@ def wake_runner() -> None:
     wake("webapp.jobs.tasks.run_queued", queue=LONG_QUEUE)
 
 
-def enqueue(kind: JobKind, subject: str, handler: Callable[..., None], /, **arguments: Any) -> tuple[Job, bool]:
+def enqueue(kind: JobKind, subject: str, handler: object = None, /, **arguments: Any) -> tuple[Job, bool]:
     """The active job of this kind for this subject, and whether it is new: there is at most one at a time."""
-    defaults = {"handler": f"{handler.__module__}.{handler.__name__}", "arguments": arguments}
-    defaults["language"] = get_language() or settings.LANGUAGE_CODE
+    defaults = {"arguments": arguments, "language": get_language() or settings.LANGUAGE_CODE}
     job, created = Job.objects.get_or_create(kind=kind, subject=subject, state__in=ACTIVE_STATES, defaults=defaults)
     wake_runner()
     return job, created
 
 
 def retry(job: Job) -> Job:
-    return enqueue(JobKind(job.kind), job.subject, import_string(job.handler), **job.arguments)[0]
+    return enqueue(JobKind(job.kind), job.subject, **job.arguments)[0]
 
 
 def cancel(jobs: QuerySet[Job]) -> None:
@@ -88,9 +86,15 @@ def restart(jobs: QuerySet[Job]) -> None:
         wake_runner()
 
 
+def recently() -> tuple[datetime, datetime]:
+    """When a live process wrote its last heartbeat. One from the future dates from before the clock went back."""
+    now = timezone.now()
+    return now - STALE_AFTER, now + STALE_AFTER
+
+
 def recover() -> None:
     """Queue again what a dead worker held, and repeat the call for what is still waiting."""
-    stale = Job.objects.filter(state=JobState.RUNNING, heartbeat_at__lt=timezone.now() - STALE_AFTER)
+    stale = Job.objects.filter(state=JobState.RUNNING).exclude(heartbeat_at__range=recently())
     outcome = f"This job was cut short {MAX_ATTEMPTS} times. The machine may be short of memory or of disk space."
     stale.filter(attempts__gte=MAX_ATTEMPTS).update(state=JobState.FAILED, claim=None, outcome=outcome)
     stale.update(state=JobState.QUEUED, claim=None, fraction=0)

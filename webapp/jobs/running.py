@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError, close_old_connections, connection, transaction
 from django.db.models import F, QuerySet
@@ -14,8 +15,9 @@ from django.utils import timezone, translation
 from django.utils.module_loading import import_string
 
 from kws.errors import InputError
-from webapp.jobs import queue, stages
-from webapp.jobs.models import Job, JobState
+from kws.progress import Progress
+from webapp.jobs import queue, stages, worker_heartbeats
+from webapp.jobs.models import Job, JobKind, JobState
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +56,12 @@ class Run:
             job.losses = [*job.losses, [fraction, loss]]
         self.check()
 
+    def show(self, progress: Progress) -> None:
+        """A `Report` to hand to the library. Its notes go into the log."""
+        if progress.note:
+            self.log(progress.note)
+        self.report(progress.stage, progress.fraction, progress.loss)
+
     def log(self, line: str) -> None:
         self.job.log += f"{timezone.localtime():%H:%M:%S} {line}\n"
 
@@ -75,7 +83,7 @@ class Run:
         try:
             self.job.scratch.mkdir(parents=True)
             with translation.override(self.job.language):
-                import_string(self.job.handler)(self, **self.job.arguments)
+                import_string(settings.JOB_HANDLERS[self.job.kind])(self, **self.job.arguments)
         except Interrupted:
             queue.restart(self._own_row)
         except (OperationalError, InterfaceError) as error:
@@ -108,10 +116,18 @@ class Run:
         connection.close()
 
 
+def _claimable() -> QuerySet[Job]:
+    """A process without the `train` extra leaves retrains to a worker that has it."""
+    queued = Job.objects.filter(state=JobState.QUEUED)
+    if not worker_heartbeats.can_train_here() and worker_heartbeats.can_train():
+        return queued.exclude(kind=JobKind.RETRAIN)
+    return queued
+
+
 def run(job_id: int) -> bool:
     """Do this job here, unless another worker was first."""
     claim, now = uuid.uuid4(), timezone.now()
-    Job.objects.filter(pk=job_id, state=JobState.QUEUED).update(
+    _claimable().filter(pk=job_id).update(
         state=JobState.RUNNING, claim=claim, attempts=F("attempts") + 1, started_at=now, heartbeat_at=now, losses=[]
     )
     job = Job.objects.filter(pk=job_id, claim=claim).first()
@@ -121,5 +137,5 @@ def run(job_id: int) -> bool:
 
 
 def run_queued() -> None:
-    while not stopping.is_set() and (job := Job.objects.filter(state=JobState.QUEUED).order_by("pk").first()):
+    while not stopping.is_set() and (job := _claimable().order_by("pk").first()):
         run(job.pk)

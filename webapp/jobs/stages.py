@@ -23,4 +23,4 @@ _KNOWN = (
 def translated(stage: str) -> str:
     if (engine := stage.removeprefix("Speaking with ")) != stage:
         return gettext("Speaking with %(engine)s") % {"engine": engine}
-    return gettext(stage) if stage in _KNOWN else stage
+    return gettext(stage)

@@ -18,7 +18,7 @@ from kws.errors import InputError
 from webapp.celery import LONG_QUEUE, QUICK_QUEUE, app
 from webapp.config.lan import certificate
 from webapp.jobs.models import Role
-from webapp.jobs.worker_heartbeats import pulsing
+from webapp.jobs.worker_heartbeats import beating
 from webapp.live.protocol import MAX_MESSAGE_BYTES
 
 logger = logging.getLogger(__name__)
@@ -61,12 +61,12 @@ def _worker(role: Role, queue: str) -> None:
     os.nice(_WORKER_NICENESS)
     # The solo pool does not fork, which macOS and torch both need.
     options = ["--pool=solo", "--without-mingle", "--without-gossip", "--without-heartbeat"]
-    with pulsing(role):
+    with beating(role):
         app.worker_main(["--quiet", "worker", f"--queues={queue}", f"--hostname={queue}@%h", *options])
 
 
 def _scheduler() -> None:
-    with pulsing(Role.SCHEDULER):
+    with beating(Role.SCHEDULER):
         app.start(["--quiet", "beat"])
 
 

@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import uuid
 from datetime import timedelta
 from multiprocessing import Pipe
 
@@ -12,12 +13,17 @@ from django.utils import timezone
 
 from tests.waiting import wait_for
 from tests.webapp import handlers
-from webapp.jobs import queue, running
-from webapp.jobs.models import Job, JobKind
+from webapp.jobs import queue, running, worker_heartbeats
+from webapp.jobs.models import Job, JobKind, Role, WorkerHeartbeat
+
+
+@pytest.fixture(autouse=True)
+def retrain_runs_a_test_function(settings):
+    settings.JOB_HANDLERS = settings.JOB_HANDLERS | {"retrain": f"{handlers.__name__}.in_child"}
 
 
 def enqueue(function="succeed", subject="a", **arguments):
-    return queue.enqueue(JobKind.RETRAIN, subject, handlers.in_child, function=function, **arguments)[0]
+    return queue.enqueue(JobKind.RETRAIN, subject, function=function, **arguments)[0]
 
 
 def test_a_job_runs_once_and_keeps_its_progress(settings):
@@ -27,6 +33,7 @@ def test_a_job_runs_once_and_keeps_its_progress(settings):
     job.refresh_from_db()
     assert (job.state, job.outcome, job.losses, job.fraction) == ("done", "counted", [[0.25, 2.0]], 1)
     assert "Counting" in job.log
+    assert "a.wav was left out." in job.log
     assert not list(settings.SCRATCH_DIR.iterdir())
     assert enqueue() != job
 
@@ -70,9 +77,10 @@ def test_cancelling_kills_the_child(organiser, tmp_path):
         os.kill(pid, 0)
 
 
-def test_a_dead_workers_job_is_queued_again_and_that_worker_can_publish_nothing(settings):
+@pytest.mark.parametrize("silence", [timedelta(minutes=1), timedelta(days=-1)], ids=["silent", "the clock went back"])
+def test_a_dead_workers_job_is_queued_again_and_that_worker_can_publish_nothing(settings, silence):
     job = enqueue()
-    dead = {"state": "running", "heartbeat_at": timezone.now() - timedelta(minutes=1), "claim": "0" * 32}
+    dead = {"state": "running", "heartbeat_at": timezone.now() - silence, "claim": "0" * 32}
     Job.objects.update(attempts=1, **dead)
     late = running.Run(Job.objects.get())
     late.job.scratch.mkdir(parents=True)
@@ -87,3 +95,17 @@ def test_a_dead_workers_job_is_queued_again_and_that_worker_can_publish_nothing(
     Job.objects.update(attempts=queue.MAX_ATTEMPTS, **dead)
     queue.recover()
     assert Job.objects.get().state == "failed"
+
+
+def test_a_process_without_torch_leaves_a_retrain_to_a_worker_that_has_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert worker_heartbeats.can_train() is None
+    with worker_heartbeats.beating(Role.TRAINING):
+        wait_for(WorkerHeartbeat.objects.exists)
+        assert worker_heartbeats.can_train() is False
+        WorkerHeartbeat.objects.create(id=uuid.uuid4(), role=Role.TRAINING, seen_at=timezone.now(), can_train=True)
+        assert worker_heartbeats.can_train() is True
+        job = enqueue()
+        running.run_queued()
+        assert not running.run(job.pk)
+    assert Job.objects.get().state == "queued"

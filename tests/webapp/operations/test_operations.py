@@ -13,7 +13,7 @@ from tests.waiting import wait_for
 from webapp.corpus import identity, withdrawal_list
 from webapp.corpus.models import Clip, Erasure, Speaker
 from webapp.jobs import worker_heartbeats
-from webapp.jobs.models import Pulse, Role
+from webapp.jobs.models import Role, WorkerHeartbeat
 from webapp.operations import backup
 from webapp.rights.replaying import replay
 from webapp.storage.backend import store
@@ -31,11 +31,13 @@ def test_the_console_says_which_worker_is_not_running(organiser):
         return {role for role in Role if str(role.label) in page}
 
     assert missing() == set(Role)
-    with worker_heartbeats.pulsing(Role.QUICK):
-        wait_for(Pulse.objects.exists)
+    with worker_heartbeats.beating(Role.QUICK):
+        wait_for(WorkerHeartbeat.objects.exists)
         assert missing() == {Role.TRAINING, Role.SCHEDULER}
     wait_for(lambda: missing() == set(Role))
-    Pulse.objects.create(id=uuid.uuid4(), role=Role.QUICK, seen_at=timezone.now() - timedelta(minutes=1))  # killed
+    WorkerHeartbeat.objects.create(
+        id=uuid.uuid4(), role=Role.QUICK, seen_at=timezone.now() - timedelta(minutes=1)
+    )  # killed
     assert missing() == set(Role)
 
 

@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from webapp.commands import SiteCommand
 from webapp.console.health import ailments
 from webapp.installation import preparing
 from webapp.jobs import worker_heartbeats
-from webapp.jobs.commands import SiteCommand
 from webapp.jobs.models import Role
 
 

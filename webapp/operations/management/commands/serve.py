@@ -5,8 +5,8 @@ from typing import Any
 import segno
 from django.conf import settings
 
+from webapp.commands import SiteCommand
 from webapp.console import staff
-from webapp.jobs.commands import SiteCommand
 from webapp.operations import processes
 from webapp.operations.setting_up import set_up
 from webapp.training.retraining import NO_TRAINING, can_train
