@@ -1,0 +1,1 @@
+"""From spelling to sounds."""
