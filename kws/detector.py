@@ -1,6 +1,6 @@
 """The streaming detector: one ONNX file, run by onnxruntime."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,15 @@ from kws.audio import SAMPLE_RATE, Samples, to_float
 from kws.card import METADATA_KEY, ModelCard
 from kws.errors import InputError
 from kws.evaluation.metrics import Posteriors, firing_frames, rest_frames
+from kws.evaluation.scoring import TAIL
 from kws.models import STARTER_INT8
 from kws.runtime import open_session
 
 # Frames of all streams in one call. It bounds the memory of a long push, and keeps the work in the CPU's cache.
 _FRAMES_PER_CALL = 512
 _MIN_FRAMES_PER_STREAM = 8
+# Decoders and gain overshoot 1 by a few times at most. At the scale of int16, even a quiet room passes this.
+_MAX_OVERSHOOT = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +83,13 @@ class Detector:
         stream = self.stream()
         return np.concatenate([np.empty(0, np.float32), *(stream.push(block).posteriors for block in blocks)])
 
+    def detect(self, blocks: Iterable[NDArray[Any]], *, threshold: float | None = None) -> Iterator[Detection]:
+        """Each detection in a recording or a live source, as soon as it is heard, also at the very end."""
+        stream = self.stream(threshold=threshold)
+        for block in blocks:
+            yield from stream.push(block).detections
+        yield from stream.finish().detections
+
     def push_many(self, streams: Sequence["Stream"], chunks: Sequence[NDArray[Any]]) -> list[Update]:
         """Push one chunk to each stream, with the same result as pushing each alone.
 
@@ -117,6 +127,10 @@ class Stream:
         """Score the next samples. The result does not depend on how the audio is chunked."""
         return self.detector.push_many([self], [samples])[0]
 
+    def finish(self) -> Update:
+        """Call this when the audio ends. A detection comes a little after its word, so a second of silence is heard."""
+        return self.push(TAIL)
+
     def _after_pending(self, samples: NDArray[Any]) -> NDArray[Any]:
         return samples if self._pending is None else np.concatenate([self._pending, to_float(samples)])
 
@@ -149,6 +163,11 @@ def _checked(chunk: NDArray[Any]) -> NDArray[Any]:
         samples = samples[:, 0]
     if samples.ndim != 1:
         raise InputError(f"Samples must be mono, in one dimension, not of shape {samples.shape}.")
-    if samples.dtype != np.int16 and not np.isfinite(samples := to_float(samples)).all():
-        raise InputError("The audio holds samples that are not numbers.")
+    if samples.dtype == np.int16:
+        return samples
+    samples = to_float(samples)
+    if not (peak := np.abs(samples).max(initial=0)) <= _MAX_OVERSHOOT:
+        if not np.isfinite(peak):
+            raise InputError("The audio holds samples that are not numbers.")
+        raise InputError(f"Floats must lie in -1..1, and these reach {peak:.0f}. Pass int16, or divide by 32768.")
     return samples

@@ -110,6 +110,22 @@ def test_the_callers_buffer_is_neither_changed_nor_kept(detector, twice):
     np.testing.assert_allclose(np.concatenate(heard), detector.posteriors(loud.clip(-1, 1)), atol=1e-5)
 
 
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+@pytest.mark.parametrize("gain", [1, 0.01])
+def test_floats_at_the_scale_of_int16_are_refused(detector, twice, kind, gain):
+    with pytest.raises(InputError, match="divide by 32768"):
+        detector.stream().push(to_pcm16(gain * twice).astype(kind))
+
+
+def test_a_word_that_ends_with_the_audio_is_detected(detector, say):
+    word = say("Акылай")
+    cut = word[: np.flatnonzero(np.abs(word) > 0.02)[-1] - 800]
+    stream = detector.stream()
+    assert stream.push(cut).detections == ()
+    [found] = stream.finish().detections
+    assert [each.time_s for each in detector.detect(np.array_split(cut, 7))] == [found.time_s]
+
+
 def test_the_two_starters_are_one_model():
     assert Detector.load().card == replace(Detector.load(STARTER).card, precision="int8")
 
