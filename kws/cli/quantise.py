@@ -4,6 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from kws.cli.options import add_audio, prepare_output, read_audio_options
+from kws.detector import Detector
+from kws.evaluation.fingerprint import Fingerprint
+from kws.training.export.side_files import card_path, write_side_files
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,7 +18,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from kws.training.export.quantise import quantise
 
-    manifest = read_audio_options(args)
+    manifest = read_audio_options(args, Detector.load(args.model).word)
+    fingerprint = Fingerprint.read(args.model)
     prepare_output(args.out)
     quantise(args.model, manifest, args.out)
-    print(f"Wrote {args.out} ({args.out.stat().st_size // 1000} kB). Check its threshold with `kws evaluate`.")
+    write_side_files(args.out, fingerprint)
+    print(f"Wrote {args.out} ({args.out.stat().st_size // 1000} kB) and its card, {card_path(args.out)}.")
+    print("Check its threshold with `kws evaluate`.")
