@@ -68,6 +68,7 @@ class Clip(models.Model):
     level_dbfs = models.FloatField(_("level, dBFS"), null=True)
     snr_db = models.FloatField(_("above the noise, dB"), null=True)
     clipped_share = models.FloatField(_("clipped share"), null=True)
+    speech_s = models.FloatField(null=True)  # of background: the seconds that are speech, not silence, noise or music
     faults = models.JSONField(default=list)
 
     score = models.FloatField(_("live model's score"), null=True)
