@@ -9,13 +9,12 @@ COPY . ./
 RUN pip install --constraint constraints.txt '.[train,s3]'
 
 FROM python:3.11-slim-bookworm
-RUN apt-get update \
-    && apt-get install -y --no-install-recommends espeak-ng \
-    && rm -rf /var/lib/apt/lists/* \
-    && useradd --uid 1000 --create-home akylai \
+RUN useradd --uid 1000 --create-home akylai \
     && install -d -o akylai -g akylai -m 700 /data /backups /secrets
 COPY --from=build /opt/akylai /opt/akylai
-ENV PATH=/opt/akylai/bin:$PATH AKYLAI_DATA=/data AKYLAI_HOST=0.0.0.0
+COPY LICENSE NOTICE /usr/share/doc/akylai/
+# Downloaded voices go on the data volume, so that they outlive the container.
+ENV PATH=/opt/akylai/bin:$PATH AKYLAI_DATA=/data AKYLAI_HOST=0.0.0.0 HF_HOME=/data/cache/huggingface
 USER akylai
 WORKDIR /home/akylai
 EXPOSE 8000

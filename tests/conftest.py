@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+import kws  # noqa: F401  (it turns telemetry off before any test imports onnxruntime)
+
 
 def _fail_if_skipped(report):
     if report.skipped and os.environ.get("AKYLAI_NO_SKIPS"):

@@ -7,6 +7,7 @@ import tempfile
 
 os.environ["AKYLAI_DATA"] = tempfile.mkdtemp(prefix="akylai-tests-")
 atexit.register(shutil.rmtree, os.environ["AKYLAI_DATA"], ignore_errors=True)
+os.environ.update(AKYLAI_SYNTHESISE="0", AKYLAI_RETRAIN_STEPS="5")
 
 from webapp.settings import *  # noqa: E402, F403
 from webapp.settings import DATA_DIR, DATABASES  # noqa: E402

@@ -17,9 +17,10 @@ ASSETS_DIR = PACKAGE_DIR if _IN_WHEEL else PACKAGE_DIR.parent
 _data = "~/akylai-data" if _IN_WHEEL else str(ASSETS_DIR / "data")
 DATA_DIR = env.read("AKYLAI_DATA", env.private_folder, _data, expected="a folder that this user can write to")
 SCRATCH_DIR = DATA_DIR / "scratch"
+CACHE_DIR = DATA_DIR / "cache"  # synthetic voices and downloads: no recording of a volunteer, and not backed up
 WITHDRAWALS_FILE = DATA_DIR / "withdrawals.txt"
 
-DEBUG = env.text("AKYLAI_DEBUG").lower() in ("1", "true", "yes", "on")
+DEBUG = env.flag("AKYLAI_DEBUG", default=False)
 SECRET_KEY = env.text("SECRET_KEY") or kept_secret(DATA_DIR / "keys/secret_key")
 # Apart from SECRET_KEY, which may be changed at any time: without this one, no volunteer can find their clips.
 SPEAKER_KEY_FILE = DATA_DIR / "keys/speaker_key"
@@ -139,6 +140,9 @@ LANGUAGES = [("ky", "Кыргызча"), ("ru", "Русский"), ("en", "Engli
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 TIME_ZONE = env.read("AKYLAI_TIME_ZONE", env.time_zone, "Asia/Bishkek", expected="a time zone, like Asia/Bishkek")
+
+RETRAIN_STEPS = env.number("AKYLAI_RETRAIN_STEPS", 0) or None  # for a retrain that names none; None is the library's
+RETRAIN_SYNTHESISE = env.flag("AKYLAI_SYNTHESISE", default=True)  # make the voices and background that the data lack
 
 # What does each kind of job: a function that takes a `Run`, and the job's arguments as keywords. Rows outlive
 # upgrades, so it must go on taking the arguments that earlier versions stored.

@@ -14,7 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 T = TypeVar("T")
 
-_OURS = re.compile(r"akylai\..*|.*\.lock|broker|collected-static|files|keys|lost\+found|scratch|withdrawals\.txt")
+_OURS = re.compile(r"akylai\..*|.*\.lock|broker|cache|collected-static|files|keys|lost\+found|scratch|withdrawals\.txt")
 
 
 def text(name: str, default: str = "") -> str:
@@ -33,6 +33,11 @@ def read(name: str, parse: Callable[[str], T], default: str, *, expected: str) -
 
 def number(name: str, default: int) -> int:
     return read(name, int, str(default), expected=f"a whole number, like {default}")
+
+
+def flag(name: str, *, default: bool) -> bool:
+    words = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+    return read(name, lambda value: words[value.lower()], str(default), expected="1 or 0")
 
 
 def private_folder(value: str) -> Path:

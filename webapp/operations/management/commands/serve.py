@@ -7,9 +7,10 @@ from django.conf import settings
 
 from webapp.commands import SiteCommand
 from webapp.console import staff
+from webapp.jobs.worker_heartbeats import can_train_here
 from webapp.operations import processes
 from webapp.operations.setting_up import set_up
-from webapp.training.retraining import NO_TRAINING, can_train
+from webapp.training.retraining import NO_TRAINING
 
 
 class Command(SiteCommand):
@@ -36,7 +37,7 @@ class Command(SiteCommand):
         if settings.LAN:
             segno.make_qr(f"{settings.SITE_URL}/").terminal(sys.stdout, compact=True)
             self._say("Scan it with a phone on the same Wi-Fi, and pass the warning: the certificate is our own.")
-        if not can_train():
+        if not can_train_here():
             self._say(str(NO_TRAINING))
         self._say("Ctrl-C stops it.")
 
