@@ -1,7 +1,7 @@
 from typing import Any
 
 import segno
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db import models
 from django.forms import ModelForm, Textarea
 from django.http import HttpRequest, HttpResponse
@@ -11,14 +11,20 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from webapp.campaigns import consent
-from webapp.campaigns.forms import CampaignForm, ConsentTextForm, NewCampaignForm
+from webapp.campaigns.forms import CampaignForm, ConsentTextForm, NewCampaignForm, WakeWordForm
+from webapp.campaigns.links import keep_former_link
 from webapp.campaigns.models import Campaign, ConsentText, Prompt, WakeWord
 from webapp.campaigns.prompt_files import add_prompts
 from webapp.web.admin_pages import ConsoleAdmin, page, route
 
 
+def _consent_form_url(campaign: Campaign) -> str:
+    return f"{reverse('admin:campaigns_consenttext_add')}?campaign={campaign.pk}"
+
+
 @admin.register(WakeWord)
 class WakeWordAdmin(ConsoleAdmin[WakeWord]):
+    form = WakeWordForm
     list_display = ["text", "language", "retrain_after_clips"]
     empty_hint = _("Create a campaign: its wake word is made with it.")
 
@@ -48,11 +54,11 @@ class CampaignAdmin(ConsoleAdmin[Campaign]):
         return super().get_form(request, obj, change, **kwargs | {"form": CampaignForm if obj else NewCampaignForm})
 
     def get_fields(self, request: HttpRequest, obj: Campaign | None = None) -> list[Any]:
-        first = ["wake_word", "sharing"] if obj else ["word", "language"]
+        first = ["wake_word", "sharing", "consent_link"] if obj else ["word", "language"]
         return [*first, *self._common, "typed_prompts", "prompt_file"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Campaign | None = None) -> list[str]:
-        return ["wake_word", "sharing"] if obj else []
+        return ["wake_word", "sharing", "consent_link"] if obj else []
 
     def get_inlines(self, request: HttpRequest, obj: Campaign | None) -> list[Any]:
         return [PromptInline] if obj else []
@@ -61,6 +67,10 @@ class CampaignAdmin(ConsoleAdmin[Campaign]):
     def sharing(self, campaign: Campaign) -> str:
         poster = reverse("admin:campaign_poster", args=[campaign.pk])
         return format_html('<a href="{0}">{0}</a> · <a href="{1}">{2}</a>', campaign.link, poster, _("QR code"))
+
+    @admin.display(description=_("consent text"))
+    def consent_link(self, campaign: Campaign) -> str:
+        return format_html('<a href="{}">{}</a>', _consent_form_url(campaign), _("Read or correct it"))
 
     @admin.display(description=_("link"))
     def link(self, campaign: Campaign) -> str:
@@ -72,6 +82,9 @@ class CampaignAdmin(ConsoleAdmin[Campaign]):
         obj.save()
         if not change:
             consent.publish_trial_text(obj)
+        elif "slug" in form.changed_data:
+            keep_former_link(obj, form.initial["slug"])
+            self.message_user(request, _("The campaign has a new link. The old one, and its QR code, keep working."))
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
@@ -82,7 +95,7 @@ class CampaignAdmin(ConsoleAdmin[Campaign]):
 
     def response_add(self, request: HttpRequest, obj: Campaign, post_url_continue: str | None = None) -> HttpResponse:
         self.message_user(request, _("The campaign is made. Now check what volunteers will agree to."))
-        return redirect(f"{reverse('admin:campaigns_consenttext_add')}?campaign={obj.pk}")
+        return redirect(_consent_form_url(obj))
 
     def get_urls(self) -> list[URLPattern]:
         poster = route("<int:pk>/poster/", self.poster, name="campaign_poster", needs="campaigns.view_campaign")
@@ -100,12 +113,12 @@ class ConsentTextAdmin(ConsoleAdmin[ConsentText]):
     list_display = ["__str__", "operator", "confirmed", "published_at"]
     list_select_related = ["campaign"]
     formfield_overrides = {models.TextField: {"widget": Textarea({"rows": 10, "class": "vLargeTextField"})}}
-    _copied = ("operator", "contact", "retention_months", "wording_ky", "wording_ru", "wording_en")
+    _copied = ("operator", "contact", "retention_months", "wording_ky", "wording_ru", "wording_en", "confirmed")
     fieldsets = [
         (
             None,
             {
-                "fields": ["campaign", *_copied, "confirmed"],
+                "fields": ["campaign", *_copied],
                 "description": _(
                     "Saving publishes a new version: it cannot be edited, and volunteers are asked again. "
                     "The names in curly brackets are filled in from the fields above the texts. "
@@ -133,6 +146,9 @@ class ConsentTextAdmin(ConsoleAdmin[ConsentText]):
 
     def save_model(self, request: HttpRequest, obj: ConsentText, form: Any, change: bool) -> None:
         consent.publish(obj)
+        if not obj.confirmed:
+            trial = _("The wording is not ticked as checked, so volunteers see that this campaign is a trial.")
+            self.message_user(request, trial, messages.WARNING)
 
     def response_post_save_add(self, request: HttpRequest, obj: ConsentText) -> Any:
         return redirect("admin:index")

@@ -18,6 +18,10 @@ _SENTENCES = (
     "Акылдуу адам аз сүйлөйт.",
     "Жайында көлгө барып келдик.",
     "Терезени ачып койгулачы.",
+    "Кечээ кечинде жамгыр жаап, көчөлөрдүн баары суу болуп калды.",
+    "Дем алыш күнү үй-бүлөбүз менен тоого чыгып, таза абада эс алдык.",
+    "Автобус кечигип калгандыктан, жумушка жөө барууга туура келди.",
+    "Чоң энем неберелерине ар күнү кечинде кызыктуу жомок айтып берет.",
 )
 
 
@@ -25,7 +29,7 @@ _SENTENCES = (
 def create_first_campaign() -> None:
     if Campaign.objects.exists():
         return
-    word, _ = WakeWord.objects.get_or_create(slug=word_slug(WORD), defaults={"text": WORD})
+    word, _ = WakeWord.objects.get_or_create(slug=word_slug(WORD), defaults={"text": WORD, "language": "ky"})
     campaign = Campaign.objects.create(wake_word=word, title=WORD, slug=word.slug)
     publish_trial_text(campaign)
     add_prompts(campaign, [PromptRow(text, Source.CONFUSABLE) for text in _CONFUSABLES.split()])

@@ -9,8 +9,30 @@ from django.utils.translation import gettext_lazy as _
 from kws.manifest import words_of
 from webapp.campaigns import prompt_files
 from webapp.campaigns.consent import REQUIRED_PLACEHOLDERS
-from webapp.campaigns.models import Campaign, ConsentText, WakeWord, word_slug
+from webapp.campaigns.languages import language_code
+from webapp.campaigns.links import campaigns_at
+from webapp.campaigns.models import Campaign, ConsentText, WakeWord
 from webapp.campaigns.prompt_files import PromptRow
+from webapp.campaigns.words import word_like
+
+_NO_LANGUAGE = _("Say what language the word is in.")
+
+
+class LanguageField(forms.CharField):
+    def __init__(self, *, required: bool) -> None:
+        super().__init__(
+            label=_("Language"),
+            required=required,
+            error_messages={"required": _NO_LANGUAGE},
+            help_text=_("Its name, or a code such as ky, ru or en. Synthetic voices say the word in this language."),
+        )
+
+    def to_python(self, value: Any) -> str:
+        return language_code(typed) if (typed := super().to_python(value)) else ""
+
+
+class WakeWordForm(forms.ModelForm[WakeWord]):
+    language = LanguageField(required=True)
 
 
 class CampaignForm(forms.ModelForm[Campaign]):
@@ -25,6 +47,12 @@ class CampaignForm(forms.ModelForm[Campaign]):
         required=False,
         help_text=_("Text, CSV or .xlsx, with one prompt to a row."),
     )
+
+    def clean_slug(self) -> str:
+        slug: str = self.cleaned_data["slug"]
+        if other := campaigns_at(slug).exclude(pk=self.instance.pk).first():
+            raise ValidationError(_("This link leads to the campaign «%(title)s».") % {"title": other})
+        return slug
 
     def clean_typed_prompts(self) -> list[PromptRow]:
         text: str = self.cleaned_data["typed_prompts"]
@@ -49,20 +77,26 @@ class CampaignForm(forms.ModelForm[Campaign]):
 
 class NewCampaignForm(CampaignForm):
     word = WakeWord._meta.get_field("text").formfield(help_text=_("A new word, or one that this site has already."))
-    language = WakeWord._meta.get_field("language").formfield()
+    language = LanguageField(required=False)  # a word that the site has already keeps its own
 
     def clean(self) -> dict[str, Any] | None:
         if {"word", "language"} <= self.cleaned_data.keys():
             text = self.cleaned_data["word"]
-            word = WakeWord.objects.filter(slug=word_slug(text)).first()
+            word = word_like(text)
             if word is None or words_of(word.text) != words_of(text):
-                word = WakeWord(text=text, language=self.cleaned_data["language"])
-                try:
-                    word.clean()
-                except ValidationError as error:
-                    self.add_error("language" if "language" in error.error_dict else "word", error.messages[0])
+                word = self._new_word(text, self.cleaned_data["language"])
             self.instance.wake_word = word
         return super().clean()
+
+    def _new_word(self, text: str, language: str) -> WakeWord:
+        word = WakeWord(text=text, language=language)
+        if not language:
+            self.add_error("language", _NO_LANGUAGE)
+        try:
+            word.clean()
+        except ValidationError as error:
+            self.add_error("word", error.messages[0])
+        return word
 
 
 class ConsentTextForm(forms.ModelForm[ConsentText]):

@@ -1,7 +1,7 @@
 from anyascii import anyascii
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -26,8 +26,6 @@ class WakeWord(models.Model):
         _("language"),
         max_length=12,
         default="ky",
-        validators=[RegexValidator(r"^[a-z]{2,3}(-[a-z0-9]+)?\Z")],
-        help_text=_("A code such as ky, ru or en. Synthetic voices pronounce the word in this language."),
     )
     pronunciations = models.TextField(
         _("pronunciations"),
@@ -55,22 +53,20 @@ class WakeWord(models.Model):
 
     def clean(self) -> None:
         self.text = " ".join(self.text.strip(_AROUND_A_WORD).split())
+        stored = WakeWord.objects.filter(pk=self.pk).first()
+        if stored and words_of(stored.text) == words_of(self.text):
+            return  # it keeps its addresses
+        if stored and stored.is_in_use():
+            raise ValidationError({"text": _("This word has consents, clips or models, so it must stay.")})
         self.slug = word_slug(self.text)
-        if self.language == "kg":  # the country's code
-            raise ValidationError({"language": _("Kyrgyz is ky.")})
-        if self.pk and self._is_spoken_otherwise():
-            raise ValidationError({"text": _("People have consented to this word, or it has clips, so it must stay.")})
         if not self.slug:
             raise ValidationError({"text": _("A wake word needs letters.")})
         if WakeWord.objects.filter(slug=self.slug).exclude(pk=self.pk).exists():
             raise ValidationError({"text": _("This wake word, or one spelled much like it, exists already.")})
 
-    def _is_spoken_otherwise(self) -> bool:
-        stored = WakeWord.objects.filter(pk=self.pk)
-        in_use = stored.filter(clips__isnull=False).exists() or (
-            stored.filter(campaigns__consent_texts__consents__isnull=False).exists()
-        )
-        return in_use and words_of(stored.get().text) != words_of(self.text)
+    def is_in_use(self) -> bool:
+        uses = ("clips", "trained_models", "campaigns__consent_texts__consents")
+        return any(WakeWord.objects.filter(pk=self.pk, **{f"{use}__isnull": False}).exists() for use in uses)
 
 
 class Campaign(models.Model):
@@ -112,6 +108,19 @@ class Campaign(models.Model):
     @property
     def consent_text(self) -> "ConsentText":
         return self.consent_texts.latest("version")
+
+
+class FormerLink(models.Model):
+    """A name that a campaign's link had before."""
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="former_links")
+    slug = models.SlugField(unique=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.slug
 
 
 class ConsentText(models.Model):

@@ -1,25 +1,19 @@
 """Prompts from a text, CSV or Excel file: one to a row, with an optional header and an optional column for the kind."""
 
-import csv
-import io
-import itertools
-import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeAlias
 
-import openpyxl
-from charset_normalizer import from_bytes
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from kws.manifest import Source, holds_word, words_of
 from webapp.campaigns.models import MAX_CONFUSABLE_WORDS, Campaign, Prompt
+from webapp.campaigns.spreadsheets import MAX_COLUMNS, Cells, read_sheets
+
+_Rows: TypeAlias = list[tuple[int, list[str]]]  # those that hold words, with their numbers
 
 MAX_PROMPTS = 500
-_MAX_ROWS = 10 * MAX_PROMPTS
-_MAX_COLUMNS = 50
-_MAX_EXPANDED_BYTES = 20 << 20
-_ENCODINGS = ["utf_8", "utf_16", "cp1251"]  # what Notepad and Excel write in our users' locales
 _TEXT_HEADERS = {"text", "prompt", "prompts", "word", "words", "phrase", "текст", "слово", "слова", "фраза", "сөз"}
 _KIND_HEADERS = {"kind", "type", "source", "тип", "вид", "түрү"}
 _KINDS = {
@@ -35,12 +29,8 @@ class PromptRow:
 
 
 def read_prompts(content: bytes, filename: str) -> list[PromptRow]:
-    cells = _sheet_rows(content) if content.startswith(b"PK") else _text_rows(content, filename)
-    numbered = list(enumerate(itertools.islice(cells, _MAX_ROWS + 1), 1))
-    if len(numbered) > _MAX_ROWS:
-        raise ValidationError(_("The file has more than %(limit)d rows.") % {"limit": _MAX_ROWS})
-    rows = [(number, [" ".join(cell.split()) for cell in row]) for number, row in numbered if any(map(words_of, row))]
-    text_column, kind_column, rows = _find_columns(rows)
+    sheets = read_sheets(content, filename, lone_headers=_TEXT_HEADERS)
+    text_column, kind_column, rows = _find_columns(_sheet_of_prompts(sheets))
     prompts = []
     for number, row in rows:
         text, kind = ("".join(row[column : column + 1]) for column in (text_column, kind_column))
@@ -80,45 +70,43 @@ def _prompt(number: int, text: str, kind: str) -> PromptRow:
     return PromptRow(text, _KINDS[_key(kind)] if kind else guess_source(text))
 
 
-def _find_columns(rows: list[tuple[int, list[str]]]) -> tuple[int, int, list[tuple[int, list[str]]]]:
+def _sheet_of_prompts(sheets: dict[str, Cells]) -> _Rows:
+    """The longest sheet, if the others are plainly a cover or notes."""
+    filled = {name: rows for name, cells in sheets.items() if (rows := _filled_rows(cells))}
+    longest, *others = sorted(filled.values(), key=len, reverse=True) or [[]]
+    has_header = _header_index(longest) is not None
+    if all((has_header and _header_index(rows) is None) or len(rows) == 1 < len(longest) for rows in others):
+        return longest
+    message = _("The workbook has several sheets: %(names)s. Delete those that are not prompts, or give one at a time.")
+    raise ValidationError(message % {"names": ", ".join(f"«{name}»" for name in filled)})
+
+
+def _filled_rows(cells: Cells) -> _Rows:
+    return [(number, row) for number, row in enumerate(cells, 1) if any(words_of(cell) for cell in row if cell)]
+
+
+def _header_index(rows: _Rows) -> int | None:
+    numbers = [number for number, _row in rows]
+    for index, (number, row) in enumerate(rows[:10]):
+        # Lower down in a plain list, «слово» is a prompt like any other, unless it opens a block under a title.
+        opens_block = number - 1 not in numbers and number + 1 in numbers
+        if _column(row, _TEXT_HEADERS) < MAX_COLUMNS and (index == 0 or opens_block or sum(map(bool, row)) > 1):
+            return index
+    return None
+
+
+def _column(header: list[str], names: set[str]) -> int:
+    """Past the last one, if there is none of these names."""
+    return next((column for column, cell in enumerate(header) if _key(cell) in names), MAX_COLUMNS)
+
+
+def _find_columns(rows: _Rows) -> tuple[int, int, _Rows]:
     """The columns of the text and of the kind, and the rows below the header."""
-    for index, (_number, row) in enumerate(rows[:10]):
-        keys = [_key(cell) for cell in row]
-        text = [column for column, key in enumerate(keys) if key in _TEXT_HEADERS]
-        kind = [column for column, key in enumerate(keys) if key in _KIND_HEADERS]
-        # Lower down in a plain list, «слово» is a prompt like any other.
-        if text and (index == 0 or sum(map(bool, keys)) > 1):
-            return text[0], (kind or [_MAX_COLUMNS])[0], [later for later in rows[index + 1 :] if later[1] != row]
+    if (index := _header_index(rows)) is not None:
+        header = rows[index][1]
+        below = [(number, row) for number, row in rows[index + 1 :] if row != header]
+        return _column(header, _TEXT_HEADERS), _column(header, _KIND_HEADERS), below
     filled = sorted({column for _number, row in rows for column, cell in enumerate(row) if cell}) or [0]
     if all(_key(cell) in _KINDS for _number, row in rows for cell in row[filled[0] + 1 :] if cell):
-        return filled[0], [*filled, _MAX_COLUMNS][1], rows
+        return filled[0], [*filled, MAX_COLUMNS][1], rows
     raise ValidationError(_("The file has several columns. Write «text» above the one that holds the prompts."))
-
-
-def _text_rows(content: bytes, filename: str) -> Iterator[list[str]]:
-    decoded = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    if decoded is None:
-        raise ValidationError(_("The file is not text, CSV or an .xlsx workbook."))
-    lines = str(decoded).splitlines(keepends=True)
-    # A comma belongs to its sentence in a text file, and under a header that has only one column.
-    first = next((line.strip('" \r\n').casefold() for line in lines if line.strip()), "")
-    delimiters = "\t;,|" if filename.lower().endswith(".csv") and first not in _TEXT_HEADERS else "\t"
-    delimiter = max(delimiters, key=lambda mark: sum(mark in line for line in lines[:_MAX_ROWS]))
-    try:
-        quoting = csv.QUOTE_NONE if filename.lower().endswith(".txt") else csv.QUOTE_MINIMAL
-        for row in csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True):  # type: ignore[arg-type]
-            yield row[:_MAX_COLUMNS]
-    except csv.Error as error:
-        raise ValidationError(_("The file is not text, CSV or an .xlsx workbook.")) from error
-
-
-def _sheet_rows(content: bytes) -> Iterator[list[str]]:
-    try:
-        if sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist()) > _MAX_EXPANDED_BYTES:
-            raise OverflowError
-        sheet = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets[0]
-        rows = list(itertools.islice(sheet.iter_rows(max_col=_MAX_COLUMNS, values_only=True), _MAX_ROWS + 1))
-    except Exception as error:  # openpyxl passes on whatever the ZIP and XML parsers raise
-        raise ValidationError(_("The file is not text, CSV or an .xlsx workbook.")) from error
-    for row in rows:
-        yield ["" if cell is None else str(cell) for cell in row]

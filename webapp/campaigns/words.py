@@ -6,15 +6,23 @@ from django.core.exceptions import ValidationError
 
 from kws.errors import InputError
 from kws.manifest import words_of
+from webapp.campaigns.languages import guess_language, language_code
 from webapp.campaigns.models import WakeWord, word_slug
 
 _TYPO = 0.8  # one letter in five
 
 
+def word_like(text: str) -> WakeWord | None:
+    """The word that is spelt like this, or else the one that has the same name in addresses."""
+    words = list(WakeWord.objects.all())
+    spelt_alike = (word for word in words if words_of(word.text) == words_of(text))
+    return next(spelt_alike, None) or next((word for word in words if word.slug == word_slug(text)), None)
+
+
 def find_word(text: str | None) -> WakeWord:
     """The named word, or the only one that there is."""
     words = list(WakeWord.objects.all())
-    matches = [word for word in words if text is None or word.slug == word_slug(text)]
+    matches = words if text is None else [word for word in words if word == word_like(text)]
     if len(matches) != 1:
         known = ", ".join(word.text for word in words) or "none yet"
         raise InputError(f"Name one of this site's wake words with --word ({known}).")
@@ -22,15 +30,17 @@ def find_word(text: str | None) -> WakeWord:
 
 
 def find_or_create_word(text: str, *, language: str | None = None) -> tuple[WakeWord, bool]:
-    if word := WakeWord.objects.filter(slug=word_slug(text)).first():
+    if word := word_like(text):
         if words_of(word.text) != words_of(text):
             raise InputError(f"This site spells that wake word «{word.text}».")
         return word, False
     known = {" ".join(words_of(word.text)): word for word in WakeWord.objects.all()}
     for close in difflib.get_close_matches(" ".join(words_of(text)), known, n=1, cutoff=_TYPO):
         raise InputError(f"Did you mean «{known[close]}»? If «{text}» is a new word, make it in the console first.")
-    word = WakeWord(text=text.strip(), language=language or ("en" if text.isascii() else "ky"))
+    if not (language := language or guess_language(text)):
+        raise InputError(f"Say with --language what language «{text}» is in.")
     try:
+        word = WakeWord(text=text.strip(), language=language_code(language))
         word.full_clean(exclude=["slug"])
     except ValidationError as error:
         raise InputError(" ".join(error.messages)) from error

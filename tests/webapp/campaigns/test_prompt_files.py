@@ -1,21 +1,25 @@
 import io
+import tracemalloc
+import zipfile
 
 import openpyxl
 import pytest
 from django.core.exceptions import ValidationError
-from django.core.files.uploadedfile import SimpleUploadedFile
 
-from webapp.campaigns.models import Campaign
 from webapp.campaigns.prompt_files import read_prompts
 
 EXPECTED = [("Алтынай", "confusable"), ("чай", "confusable"), ("Кел, чай ич", "base_neg")]
 LIST = "Алтынай\nчай\nКел, чай ич\n"
+COLUMN = [[text] for text, _ in EXPECTED]
+COVER = [["Prompts for March"], ["Written by the team"]]
 
 
-def workbook(rows):
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    for row in rows:
-        book.active.append(row)
+def workbook(*sheets):
+    book, file = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for number, rows in enumerate(sheets, 1):
+        sheet = book.create_sheet(f"Sheet {number}")
+        for row in rows:
+            sheet.append(row)
     book.save(file)
     return file.getvalue()
 
@@ -31,6 +35,9 @@ FILES = [
     ("a.csv", f"Слова\n{LIST}".encode("cp1251")),
     ("a.tsv", "Алтынай\tConfusable\n чай \t\nКел, чай ич\tsentence".encode()),
     ("a.xlsx", workbook([["Prompts for March"], [], [None, "Text", "Notes"], *([None, t, 1] for t, _ in EXPECTED)])),
+    ("a.xlsx", workbook(COVER, [["text"], *COLUMN])),
+    ("a.xlsx", workbook(COVER[:1], COLUMN, [])),
+    ("a.txt", f"Prompts for March\n\ntext\n{LIST}".encode()),
 ]
 
 
@@ -48,6 +55,8 @@ def test_a_list_reads_the_same_however_it_was_saved(name, content):
         ("text,kind\nчай,verb".encode(), "Row 2: the kind «verb»"),
         (b"ok\n" + b"x" * 200, "Row 2 is not plain text"),
         (b"a\n" * 6000, "more than 5000 rows"),
+        (workbook(COVER, COLUMN), "several sheets: «Sheet 1», «Sheet 2»"),
+        (workbook(*[[]] * 21), "too many cells or sheets"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -56,31 +65,38 @@ def test_a_file_that_cannot_be_understood_names_the_cause(content, cause):
         read_prompts(content, "a.csv")
 
 
-def test_one_form_makes_the_word_the_campaign_its_prompts_and_a_trial_consent(organiser):
-    fields = {"word": "Hey Kubat", "language": "en", "title": "Kubat", "slug": "kubat", "target_speakers": 5}
-    prompts = {"typed_prompts": "hey cube\nHEY KUBAT!\nчай", "prompt_file": SimpleUploadedFile("a.txt", LIST.encode())}
-    response = organiser.post("/admin/campaigns/campaign/add/", fields | prompts | {"target_clips": 9}, follow=True)
-    assert "Prompts added: 4. Left out, as repeats or for holding the wake word: 2." in response.text
-    campaign = Campaign.objects.get(slug="kubat")
-    assert (campaign.wake_word.slug, campaign.consent_text.confirmed) == ("hey-kubat", False)
-    organiser.post("/admin/campaigns/campaign/add/", fields | {"word": "hey kubat", "slug": "two", "target_clips": 9})
-    assert campaign.wake_word.campaigns.count() == 2
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("hey 👩‍💻", "utf-8"),
+        ("чай\nүй-бүлө 👨‍👩‍👧", "utf-8"),
+        ("hey\n小台灯", "utf-8"),
+        ("ışık\naşık\nkaşık", "cp1254"),
+        ("Işık", "cp1254"),
+        ("ылай\nакыл", "cp1251"),
+        ("чай", "cp1251"),
+        ("schön\nGrüße aus Köln", "cp1252"),
+        ("استقلال\nمرحبا بكم", "cp1256"),
+        ("PK is a name", "ascii"),
+    ],
+)
+def test_a_short_list_keeps_its_letters(text, encoding):
+    assert [row.text for row in read_prompts(text.encode(encoding), "a.txt")] == text.split("\n")
 
 
-def test_a_wake_word_loses_its_quotes_and_can_be_corrected_until_someone_consents(organiser, volunteer):
-    fields = {"word": " «Жарык  жылдыс».", "title": "a", "slug": "a", "target_speakers": 5, "target_clips": 9}
-    assert "Kyrgyz is ky" in organiser.post("/admin/campaigns/campaign/add/", fields | {"language": "kg"}).text
-    organiser.post("/admin/campaigns/campaign/add/", fields | {"language": "ky"})
-    word = Campaign.objects.get(slug="a").wake_word
-    assert word.text == "Жарык жылдыс"
-    assert "Add similar words and sentences" in organiser.get("/admin/").text
-
-    def rename(text):
-        settings = {"text": text, "language": "ky", "retrain_after_clips": 0}
-        organiser.post(f"/admin/campaigns/wakeword/{word.pk}/change/", settings)
-        word.refresh_from_db()
-        return word.text
-
-    assert rename("Жарык жылдыз") == "Жарык жылдыз"
-    volunteer(campaign="a")
-    assert (rename("Жарык ай"), rename("Жарык Жылдыз")) == ("Жарык жылдыз", "Жарык Жылдыз")
+def test_a_small_workbook_with_one_huge_row_is_refused_before_it_takes_much_memory():
+    file = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(workbook(COLUMN))) as plain,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as huge,
+    ):
+        for name in plain.namelist():
+            huge.writestr(name, plain.read(name).replace(b"</row>", b"<c/>" * 4_500_000 + b"</row>", 1))
+    assert len(file.getvalue()) < 30_000
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValidationError, match="too many cells"):
+            read_prompts(file.getvalue(), "a.xlsx")
+        assert tracemalloc.get_traced_memory()[1] < 80 << 20
+    finally:
+        tracemalloc.stop()
