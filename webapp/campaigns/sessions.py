@@ -1,5 +1,6 @@
 """What one volunteer is asked to say."""
 
+import math
 import random
 from dataclasses import dataclass
 
@@ -27,7 +28,7 @@ class PlannedTake:
 # Two negatives for each positive, as training wants, and in every manner: a manner must not give the label away.
 _WAKE_MANNERS = (*[Manner.NORMAL] * 3, Manner.QUIET, Manner.QUIET, Manner.FAST, Manner.FAR)
 _CONFUSABLE_MANNERS = (Manner.NORMAL, Manner.NORMAL, Manner.QUIET, Manner.FAR, Manner.NORMAL, Manner.FAST)
-_CONFUSABLES, _SENTENCES = 12, 2
+_CONFUSABLES = 12
 
 
 def plan_session(campaign: Campaign, rng: random.Random) -> list[PlannedTake]:
@@ -39,12 +40,17 @@ def plan_session(campaign: Campaign, rng: random.Random) -> list[PlannedTake]:
                 PlannedTake(prompt.text, Source.CONFUSABLE, _CONFUSABLE_MANNERS[index % len(_CONFUSABLE_MANNERS)])
             )
     sentences = [prompt for prompt in prompts if prompt.source == Source.BASE_NEG]
-    lines += [
-        PlannedTake(prompt.text, Source.BASE_NEG) for prompt in rng.sample(sentences, min(_SENTENCES, len(sentences)))
-    ]
+    lines += [PlannedTake(prompt.text, Source.BASE_NEG) for prompt in _long_and_other(sentences, rng)]
     rng.shuffle(lines)
     # One manner at a time, so that the volunteer crosses the room only once, at the end.
     return sorted(lines, key=lambda line: list(Manner).index(line.manner))
+
+
+def _long_and_other(sentences: list[Prompt], rng: random.Random) -> list[Prompt]:
+    """One of the longest third, and one of the rest: running speech teaches that a real voice need not be the word."""
+    by_length = sorted(sentences, key=lambda prompt: -len(prompt.text))
+    third = math.ceil(len(by_length) / 3)
+    return [rng.choice(group) for group in (by_length[:third], by_length[third:]) if group]
 
 
 def _draw(prompts: list[Prompt], count: int, rng: random.Random) -> list[Prompt]:

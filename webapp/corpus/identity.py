@@ -1,7 +1,7 @@
 """Who is asking, without knowing who they are.
 
 A volunteer holds two things. The *code* opens and erases their recordings; we keep only its keyed hash. The *token*
-only adds takes under one consent, so it can wait in a phone's upload queue after the next person has taken over.
+only adds takes and consents, so it can wait in a phone's upload queue after the next person has taken over.
 """
 
 import hmac
@@ -18,7 +18,7 @@ from django.utils.translation import gettext as _
 from kws.formats.speech_commands import alias_in
 from kws.manifest import Source, Split
 from webapp.campaigns.sessions import Manner, PlannedTake
-from webapp.corpus.models import Consent, Speaker
+from webapp.corpus.models import Consent, Erasure, Speaker
 from webapp.web.api import Refusal
 
 # 83 bits. Digits are the same on every keyboard, and no two can be mistaken for each other.
@@ -55,9 +55,13 @@ def exported_id(alias: str, clip_uid: uuid.UUID) -> str:
 
 
 def speaker_of_code(code: str) -> Speaker:
-    if speaker := Speaker.objects.filter(key=key_of_code(code)).first():
+    key = key_of_code(code)
+    if speaker := Speaker.objects.filter(key=key).first():
         return speaker
-    message = _("Nothing is stored under this code. Check the digits; after a withdrawal, a code opens nothing.")
+    if Erasure.objects.filter(speaker_key=key, clip_uid=None).exists():
+        message = _("Everything that was stored under this code has been erased.")
+    else:
+        message = _("Nothing is stored under this code. Check the digits.")
     raise Refusal("unknown_code", message, HTTPStatus.FORBIDDEN)
 
 

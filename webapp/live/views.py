@@ -94,8 +94,8 @@ def donation(request: HttpRequest, uid: uuid.UUID) -> HttpResponse:
     require_current(campaign, version=given.text.version)
     missed = request.headers.get("X-Mistake") == "miss"
     line = PlannedTake(campaign.wake_word.text, Source.POSITIVE) if missed else PlannedTake("", Source.BASE_NEG)
-    upload_limits.admit(request, upload_limits.UPLOAD_BYTES, len(request.body))
-    created = store_take(uid=uid, consent=given, line=line, content=request.body, kind=Kind.DONATED)
+    samples = upload_limits.admit_take(request)
+    created = store_take(uid=uid, consent=given, line=line, samples=samples, kind=Kind.DONATED)
     return JsonResponse({"id": uid}, status=HTTPStatus.CREATED if created else HTTPStatus.OK)
 
 

@@ -38,3 +38,4 @@ class ConsentForm(TraitsForm):
     language = forms.ChoiceField(choices=settings.LANGUAGES)
     device = forms.ChoiceField(choices=Device.choices, required=False)
     code = forms.CharField(required=False, max_length=200)
+    token = forms.CharField(required=False, max_length=200)

@@ -27,7 +27,7 @@ MAX_TAKES_PER_DAY = 2000
 
 
 def store_take(
-    *, uid: uuid.UUID, consent: Consent, line: PlannedTake, content: bytes, kind: Kind = Kind.RECORDED
+    *, uid: uuid.UUID, consent: Consent, line: PlannedTake, samples: Samples, kind: Kind = Kind.RECORDED
 ) -> bool:
     """Store a take once, however often it is sent. False if it was stored already."""
     campaign = consent.text.campaign
@@ -35,7 +35,7 @@ def store_take(
     clip.kind, clip.manner = kind, line.manner
     clip.set_text(line.text, line.source)
     # Accept the clip even if the detector misses it: the takes it gets wrong are the ones worth having.
-    wav = files.describe_audio(clip, _decode(content))
+    wav = files.describe_audio(clip, samples)
     files.save_audio(clip, wav, speaker_key=consent.speaker.key)
     try:
         # Counted ahead of the lock, for which every other upload waits: the limit need not be exact.
@@ -62,6 +62,8 @@ def _add_row(clip: Clip, taken_today: int) -> bool:
     others = list(alike.values_list("uid", "speaker_id", "sha256"))
     if (clip.uid, speaker.pk, clip.sha256) in others:
         return False
+    if clip.kind == Kind.DONATED and any(other[1:] == (speaker.pk, clip.sha256) for other in others):
+        return False  # the same seconds under another id
     _refuse_unwanted(clip, speaker, id_is_taken=any(uid == clip.uid for uid, *_rest in others), taken_today=taken_today)
     if not speaker.split:
         # Donated clips are chosen errors, and would distort validation and test.
@@ -88,7 +90,7 @@ def _refuse_unwanted(clip: Clip, speaker: Speaker, *, id_is_taken: bool, taken_t
         raise Refusal("daily_limit", message % {"limit": MAX_TAKES_PER_DAY}, HTTPStatus.TOO_MANY_REQUESTS)
 
 
-def _decode(content: bytes) -> Samples:
+def decode_take(content: bytes) -> Samples:
     if not content:
         raise Refusal("empty", _("The recording is empty."))
     try:

@@ -12,6 +12,8 @@ from django.utils.translation import get_language
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
+from kws import quality
+from kws.manifest import Source
 from webapp.campaigns import consent
 from webapp.campaigns.models import Campaign
 from webapp.campaigns.sessions import Manner, plan_session
@@ -26,15 +28,31 @@ from webapp.web.api import bearer, endpoint, parse
 def consent_context(campaign: Campaign) -> dict[str, Any]:
     """What the consent form's template needs."""
     text = campaign.consent_text
-    paragraphs = consent.paragraphs(text, get_language())
-    return {"campaign": campaign, "consent_text": text, "paragraphs": paragraphs, "traits": TraitsForm(label_suffix="")}
+    return {
+        "campaign": campaign,
+        "consent_text": text,
+        "paragraphs": consent.paragraphs(text, get_language()),
+        "traits": TraitsForm(label_suffix=""),
+        "contacts": [text.contact] if text.contact else [],
+    }
+
+
+def take_limits() -> dict[str, float]:
+    """The server's limits on a take, with which the recorder tells a volunteer at once what was wrong."""
+    return {
+        "silentDbfs": quality.SILENT_DBFS,
+        "quietDbfs": quality.QUIET_DBFS,
+        "minSnrDb": quality.MIN_SNR_DB,
+        "maxClippedShare": quality.MAX_CLIPPED_SHARE,
+        "maxTakeS": takes.MAX_TAKE_S,
+    }
 
 
 @require_safe
 @gzip_page
 def recorder(request: HttpRequest, slug: str) -> HttpResponse:
     campaign = get_object_or_404(Campaign.objects.select_related("wake_word"), slug=slug)
-    context = {"manners": Manner.choices, "site_url": settings.SITE_URL}
+    context = {"manners": Manner.choices, "site_url": settings.SITE_URL, "limits": take_limits()}
     return render(request, "recorder.html", consent_context(campaign) | context)
 
 
@@ -50,7 +68,11 @@ def consents(request: HttpRequest, slug: str) -> HttpResponse:
     upload_limits.admit(request, upload_limits.CONSENTS)
     del fields["adult"]
     enrolment = enrol(get_object_or_404(Campaign, slug=slug), **fields)
-    body = {"code": enrolment.code, "token": identity.token_of(enrolment.consent)}
+    body = {
+        "code": enrolment.code or None,
+        "token": identity.token_of(enrolment.consent),
+        "may_publish": enrolment.consent.speaker.may_publish,
+    }
     return JsonResponse(body, status=HTTPStatus.CREATED)
 
 
@@ -60,7 +82,12 @@ def session(request: HttpRequest) -> HttpResponse:
     campaign = given.text.campaign
     require_current(campaign, version=given.text.version)
     lines = [
-        {"text": line.text, "manner": line.manner, "seal": identity.seal_line(line, wake_word_id=campaign.wake_word_id)}
+        {
+            "text": line.text,
+            "manner": line.manner,
+            "sentence": line.source == Source.BASE_NEG,
+            "seal": identity.seal_line(line, wake_word_id=campaign.wake_word_id),
+        }
         for line in plan_session(campaign, random.Random())
     ]
     return JsonResponse({"lines": lines, "ticket": identity.ticket_of(given)})
@@ -82,6 +109,5 @@ def progress(request: HttpRequest, slug: str) -> HttpResponse:
 def take(request: HttpRequest, uid: uuid.UUID) -> HttpResponse:
     given = identity.consent_of_token(bearer(request))
     line = identity.unseal_line(request.headers.get("X-Prompt", ""), wake_word_id=given.text.campaign.wake_word_id)
-    upload_limits.admit(request, upload_limits.UPLOAD_BYTES, len(request.body))
-    created = takes.store_take(uid=uid, consent=given, line=line, content=request.body)
+    created = takes.store_take(uid=uid, consent=given, line=line, samples=upload_limits.admit_take(request))
     return JsonResponse({"id": uid}, status=HTTPStatus.CREATED if created else HTTPStatus.OK)

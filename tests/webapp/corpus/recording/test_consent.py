@@ -55,6 +55,33 @@ def test_a_new_version_asks_again_but_takes_made_under_the_old_one_still_arrive(
     assert [clip.consent.text.version for clip in Clip.objects.order_by("pk")] == [1, 2]
 
 
+@pytest.mark.parametrize("chosen", [True, False])
+@pytest.mark.parametrize("stated", [{}, {"may_publish": True}, {"may_publish": False}])
+def test_consenting_again_leaves_the_choice_to_publish_as_it_is(client, volunteer, chosen, stated):
+    person = volunteer(may_publish=chosen)
+    answer = client.post(CONSENTS, FIELDS | stated | {"code": person.code}, "application/json").json()
+    assert (answer["may_publish"], Speaker.objects.get().may_publish) == (chosen, chosen)
+
+
+def test_a_token_gives_a_further_consent_for_its_speaker_but_never_their_code(campaign, client, volunteer):
+    person = volunteer()
+    publish_next(campaign)
+    again = volunteer(version=2, token=person.token, may_publish=True)
+    again.say()
+    assert again.code is None
+    mine = person.as_owner("GET", "/api/mine").json()
+    assert (len(mine["clips"]), len(mine["consents"]), mine["may_publish"]) == (1, 2, False)
+    forged = FIELDS | {"version": 2, "token": person.token[:-1]}
+    assert client.post(CONSENTS, forged, "application/json").json()["error"] == "no_consent"
+
+
+def test_a_withdrawn_code_is_told_apart_from_a_mistyped_one(volunteer):
+    person = volunteer()
+    person.as_owner("DELETE", "/api/mine")
+    assert "has been erased" in person.as_owner("DELETE", "/api/mine").json()["message"]
+    assert "Check the digits" in person.call("GET", "/api/mine", bearer="1" * 25).json()["message"]
+
+
 def test_a_closed_campaign_starts_no_session_but_still_gets_queued_takes(client, volunteer):
     person = volunteer()
     Campaign.objects.update(closes_on=date(2020, 1, 1))

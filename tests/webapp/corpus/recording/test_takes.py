@@ -7,16 +7,18 @@ import numpy as np
 import pytest
 import soundfile
 from django.db import connection
+from django.test import Client
 
 from kws.audio import encode_wav, read_audio
 from kws.features import featurise
 from tests.sounds import take
-from tests.volunteers import new_take
+from tests.volunteers import Volunteer, new_take
 from webapp.campaigns.models import Prompt
 from webapp.corpus.manifests import usable_clips
 from webapp.corpus.models import Clip, Speaker
-from webapp.corpus.recording import takes
+from webapp.corpus.recording import takes, upload_limits
 from webapp.corpus.recording.featurising import featurise_batch
+from webapp.web.address_limits import Allowance
 
 
 def at_once(action, items):
@@ -127,6 +129,30 @@ def test_featurising_checks_each_clip_and_stores_its_features(volunteer, setting
     assert (good.word_start_s, good.word_end_s) == pytest.approx((0.5, 1.1), abs=0.03)
     expected = featurise(read_audio(settings.MEDIA_ROOT / good.audio_name))
     assert (np.load(settings.MEDIA_ROOT / good.features_name) == expected).all()
+
+
+def test_an_addresss_allowance_counts_what_is_stored_and_not_what_is_sent(monkeypatch, stored_files):
+    def send(method, path, body, headers):
+        return Client(REMOTE_ADDR="192.0.2.7").generic(method, path, body, headers=headers)
+
+    def tiny_flac(place):
+        samples, file = np.zeros(14 * 16000, np.float32), io.BytesIO()
+        samples[place] = 0.9
+        soundfile.write(file, samples, 16000, format="FLAC")
+        assert file.tell() < 2000
+        return file.getvalue()
+
+    monkeypatch.setattr(upload_limits, "UPLOAD_BYTES", Allowance(1_000_000, period_s=3600))
+    person = Volunteer(send)
+    assert [person.say(content=tiny_flac(8000 + n)).status_code for n in range(4)] == [201, 201, 429, 429]
+    assert sum(path.stat().st_size for path in stored_files()) < 1_000_000
+
+
+def test_the_same_seconds_are_donated_once(volunteer, stored_files):
+    person, content = volunteer(), new_take()
+    answers = [person.call("PUT", f"/api/donations/{uuid.uuid4()}", content) for _ in range(2)]
+    assert [answer.status_code for answer in answers] == [201, 200]
+    assert (Clip.objects.count(), len(stored_files())) == (1, 1)
 
 
 def test_a_donated_clip_never_validates_or_tests(volunteer, word):
