@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.conf import settings
 from django.utils.text import capfirst
@@ -5,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from webapp.corpus.choices import Device
 from webapp.corpus.models import Speaker
+from webapp.corpus.traits import STATED_TRAITS
 
 
 def _optional(name: str) -> forms.ChoiceField:
@@ -25,10 +28,9 @@ class YesOrNo(forms.BooleanField):
 
 
 class TraitsForm(forms.Form):
-    gender = _optional("gender")
-    age_band = _optional("age_band")
-    region = _optional("region")
-    first_language = _optional("first_language")
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields |= {name: _optional(name) for name in STATED_TRAITS}
 
 
 class ConsentForm(TraitsForm):

@@ -104,11 +104,11 @@ def test_the_daily_limit_is_visible_and_counts_each_speaker_alone(volunteer, mon
     assert volunteer().say().status_code == 201
 
 
-def test_twenty_speakers_who_start_at_once_give_16_2_2_and_nobody_moves(volunteer):
-    people = [volunteer(gender=("female", "male")[n % 2]) for n in range(20)]
+def test_21_speakers_who_start_at_once_fill_validation_first_and_nobody_moves(volunteer):
+    people = [volunteer(gender=("female", "male")[n % 2]) for n in range(21)]
     assert {response.status_code for response in at_once(lambda person: person.say(), people * 2)} == {201}
     splits = dict(Speaker.objects.values_list("pk", "split"))
-    assert Counter(splits.values()) == {"train": 16, "validation": 2, "test": 2}
+    assert Counter(splits.values()) == {"train": 14, "validation": 7}
     assert Clip.objects.earliest("pk").split == "train"
     for person in [*people, *(volunteer() for _ in range(5))]:
         person.say("чай")
@@ -163,4 +163,5 @@ def test_a_donated_clip_never_validates_or_tests(volunteer, word):
         person.call("PUT", f"/api/donations/{uuid.uuid4()}", new_take(), headers={"X-Mistake": "miss"})
     assert not usable_clips(word).exists()
     Clip.objects.update(review="accepted")
-    assert Counter(usable_clips(word).filter(kind="donated").values_list("split", flat=True)) == {"train": 9}
+    assert Counter(Speaker.objects.values_list("split", flat=True)) == {"train": 8, "validation": 3}
+    assert Counter(usable_clips(word).filter(kind="donated").values_list("split", flat=True)) == {"train": 8}
