@@ -1,5 +1,7 @@
 """Prompts from a text, CSV or Excel file: one to a row, with an optional header and an optional column for the kind."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -14,6 +16,7 @@ from webapp.campaigns.spreadsheets import MAX_COLUMNS, Cells, read_sheets
 _Rows: TypeAlias = list[tuple[int, list[str]]]  # those that hold words, with their numbers
 
 MAX_PROMPTS = 500
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TEXT_HEADERS = {"text", "prompt", "prompts", "word", "words", "phrase", "текст", "слово", "слова", "фраза", "сөз"}
 _KIND_HEADERS = {"kind", "type", "source", "тип", "вид", "түрү"}
 _KINDS = {
@@ -35,8 +38,8 @@ def read_prompts(content: bytes, filename: str) -> list[PromptRow]:
     for number, row in rows:
         text, kind = ("".join(row[column : column + 1]) for column in (text_column, kind_column))
         if words_of(text):
-            prompts.append(_prompt(number, text, kind))
-    if not prompts:
+            prompts.append(_prompt(number, unicodedata.normalize("NFC", text), kind))
+    if all(_key(prompt.text) in {*_KINDS, *_KIND_HEADERS} for prompt in prompts):  # none, or just the column of kinds
         raise ValidationError(_("The file holds no prompts."))
     return prompts
 
@@ -61,7 +64,7 @@ def _key(cell: str) -> str:
 
 
 def _prompt(number: int, text: str, kind: str) -> PromptRow:
-    if len(text) > (limit := Prompt._meta.get_field("text").max_length or 0) or "\0" in text:
+    if len(text) > (limit := Prompt._meta.get_field("text").max_length or 0) or _CONTROL_CHARACTER.search(text):
         message = _("Row %(row)d is not plain text of at most %(limit)d characters.")
         raise ValidationError(message % {"row": number, "limit": limit})
     if kind and _key(kind) not in _KINDS:

@@ -1,10 +1,12 @@
 import io
 import tracemalloc
+import unicodedata
 import zipfile
 
 import openpyxl
 import pytest
 from django.core.exceptions import ValidationError
+from django.utils import translation
 
 from webapp.campaigns.prompt_files import read_prompts
 
@@ -12,6 +14,13 @@ EXPECTED = [("Алтынай", "confusable"), ("чай", "confusable"), ("Кел
 LIST = "Алтынай\nчай\nКел, чай ич\n"
 COLUMN = [[text] for text, _ in EXPECTED]
 COVER = [["Prompts for March"], ["Written by the team"]]
+
+
+@pytest.fixture(autouse=True)
+def campaign():
+    """These tests need no site, only its messages in English."""
+    with translation.override("en"):
+        yield
 
 
 def workbook(*sheets):
@@ -28,6 +37,7 @@ FILES = [
     ("a.txt", LIST.encode()),
     ("a.TXT", LIST.replace("\n", "\r\n\r\n").encode("utf-8-sig")),
     ("a.txt", LIST.encode("utf-16")),
+    ("a.txt", unicodedata.normalize("NFD", LIST).encode()),
     ("a.txt", LIST.encode("cp1251")),
     ("a.csv", 'Алтынай\nчай\n"Кел, чай ич"'.encode()),
     ("a.csv", 'text,kind\nАлтынай,confusable\nчай,\n"Кел,\nчай ич",sentence'.encode()),
@@ -50,6 +60,8 @@ def test_a_list_reads_the_same_however_it_was_saved(name, content):
     ("content", "cause"),
     [
         (b"\n \n", "no prompts"),
+        (b"kind\nconfusable\nsentence", "no prompts"),
+        (b"ok\n\x1b[32mgreen", "Row 2 is not plain text"),
         (b"PK\x03\x04broken", "not text"),
         ("чай;май\nлайк;сай".encode(), "several columns"),
         ("text,kind\nчай,verb".encode(), "Row 2: the kind «verb»"),
