@@ -1,21 +1,27 @@
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.db.models import Count, OuterRef, QuerySet, Subquery
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.defaultfilters import floatformat
 from django.urls import URLPattern, reverse
 from django.utils.html import format_html
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext_lazy as _
 
 from webapp.corpus.balance import views as balance_views
-from webapp.corpus.balance.tables import TRAITS
 from webapp.corpus.choices import FAULTS, Reason, Review
 from webapp.corpus.exports import admin as export_admin  # noqa: F401  (it registers itself)
+from webapp.corpus.exports import recall
 from webapp.corpus.imports import views as import_views
-from webapp.corpus.models import Clip, Consent, Speaker
+from webapp.corpus.models import Clip, Consent, Export, Speaker
+from webapp.corpus.permitted import BARRING_REASONS
 from webapp.corpus.review import decisions
 from webapp.corpus.review import views as review_views
+from webapp.corpus.traits import TRAITS
 from webapp.web.admin_pages import ReadOnlyAdmin, page, route
 
 _REVIEW = "corpus.review_clip"
@@ -30,11 +36,22 @@ class ReviewingAdmin(ReadOnlyAdmin[Any]):
     def has_review_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(_REVIEW)
 
-    def report(self, request: HttpRequest, changed: list[decisions.Earlier], history: str) -> None:
-        """Say how many clips a decision changed, and note it in the history of the first thousand."""
+    def decide(self, request: HttpRequest, history: str, decision: Callable[[], list[decisions.Earlier]]) -> None:
+        """Make a decision, say what it changed, and note it in the history of the first thousand clips."""
+        online = set(Export.objects.online())
+        changed = decision()
         for_history = Clip.objects.filter(pk__in=[was.pk for was in changed[:1000]])
         LogEntry.objects.log_actions(request.user.pk or 0, for_history, CHANGE, history)
-        self.message_user(request, _("Clips changed: %(count)d.") % {"count": len(changed)})
+        count = _("Clips changed: %(count)d.") % {"count": len(changed)}
+        self.message_user(request, " ".join([count, *recall.changes_since(online)]))
+
+
+def _rounded(name: str, digits: int) -> Callable[[Any, Clip], str | None]:
+    @admin.display(description=Clip._meta.get_field(name).verbose_name)  # type: ignore[union-attr]
+    def shown(model_admin: Any, clip: Clip) -> str | None:
+        return floatformat(getattr(clip, name), digits) or None
+
+    return shown
 
 
 @admin.register(Clip)
@@ -45,18 +62,29 @@ class ClipAdmin(ReviewingAdmin):
     sortable_by = ()
     actions = ["accept", "reject"]
     empty_hint = _("Share a campaign's link, or add audio from the overview.")
+    change_form_template = "console/clip.html"
     fields = [
-        *("listen", "text", "source", "manner", "wake_word", "speaker", "split", "kind", "consent", "origin", "day"),
-        *("review", "reason", "checks", "duration_s", "word_start_s", "word_end_s", "level_dbfs", "snr_db", "score"),
+        *("text", "source", "manner", "wake_word", "speaker", "split", "kind", "consent", "origin", "file_name"),
+        *("day", "review", "reason", "checks", "seconds", "word_start", "word_end", "level", "above_noise", "peak"),
     ]
+    seconds, word_start, word_end = (_rounded(name, 2) for name in ("duration_s", "word_start_s", "word_end_s"))
+    level, above_noise, peak = _rounded("level_dbfs", 0), _rounded("snr_db", 0), _rounded("score", 2)
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        clip = context["original"]
+        # A clip that is rejected already can only get a graver reason.
+        graver = [reason for reason in BARRING_REASONS if reason != clip.reason]
+        reasons = [(each.value, each.label) for each in (graver if clip.review == Review.REJECTED else Reason)]
+        shown = {"player": player(clip.pk), "reasons": reasons}
+        return super().render_change_form(request, context | shown, *args, **kwargs)
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        by_trait = lookup in {f"speaker__{trait}__exact" for trait in (*TRAITS, "may_publish")}
-        return by_trait or super().lookup_allowed(lookup, value, request)
+        ours = {"origin__id__exact", *(f"speaker__{trait}__exact" for trait in (*TRAITS, "may_publish"))}
+        return lookup in ours or super().lookup_allowed(lookup, value, request)
 
     @admin.display(description=_("text"))
     def said(self, clip: Clip) -> str:
-        return clip.text[:60] or f"{clip.duration_s:.0f} s"
+        return clip.text[:60] or clip.file_name[-60:] or f"{clip.duration_s:.0f} s"
 
     @admin.display(description=_("listen"))
     def listen(self, clip: Clip) -> str:
@@ -75,16 +103,29 @@ class ClipAdmin(ReviewingAdmin):
 
     @admin.action(description=_("Accept the selected clips"), permissions=["review"])
     def accept(self, request: HttpRequest, clips: QuerySet[Clip]) -> None:
-        self.report(request, decisions.decide(clips, Review.ACCEPTED, reviewer_id=request.user.pk), "Review: accept.")
+        self.decide(
+            request, "Review: accept.", partial(decisions.decide, clips, Review.ACCEPTED, reviewer_id=request.user.pk)
+        )
 
     @admin.action(description=_("Reject the selected clips"), permissions=["review"])
-    def reject(self, request: HttpRequest, clips: QuerySet[Clip]) -> None:
-        changed = decisions.decide(clips, Review.REJECTED, reviewer_id=request.user.pk, reason=Reason.OTHER)
-        self.report(request, changed, "Review: reject.")
+    def reject(self, request: HttpRequest, clips: QuerySet[Clip], reason: str = Reason.OTHER) -> None:
+        rejection = partial(decisions.decide, clips, Review.REJECTED, reviewer_id=request.user.pk, reason=reason)
+        self.decide(request, "Review: reject.", rejection)
+
+    def decide_one(self, request: HttpRequest, pk: int) -> HttpResponse:
+        """The buttons on a clip's own page."""
+        clip, decision, back = Clip.objects.filter(pk=pk), request.POST.get("decision"), request.POST.get("next", "")
+        if decision == "accept":
+            self.accept(request, clip)
+        elif decision in Reason.values:
+            self.reject(request, clip, Reason(decision))
+        is_ours = back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)
+        return HttpResponseRedirect(back if is_ours else reverse("admin:corpus_clip_change", args=[pk]))
 
     def get_urls(self) -> list[URLPattern]:
         return [
             route("<int:pk>/audio/", review_views.audio, name="clip_audio", needs=None),
+            route("<int:pk>/decide/", self.decide_one, name="clip_decide", needs=_REVIEW),
             route("review/", self.review_page, name="review", needs=_REVIEW),
             route("review/deal/", review_views.deal, name="review_deal", needs=_REVIEW),
             route("review/undo/", review_views.undo, name="review_undo", needs=_REVIEW),
@@ -116,7 +157,7 @@ class SpeakerAdmin(ReviewingAdmin):
     list_filter = ["split", "gender", "age_band", "may_publish", "blocked"]
     search_fields = ["key__startswith"]
     sortable_by = ()
-    fields = ["split", "clip_count", *TRAITS, "first_language", "may_publish", "blocked"]
+    fields = ["split", "clip_count", *TRAITS, "may_publish", "blocked"]
     inlines = [ConsentInline]
     actions = ["accept", "block", "unblock"]
     empty_hint = _("A speaker appears here when they give consent. Share a campaign's link.")
@@ -133,12 +174,17 @@ class SpeakerAdmin(ReviewingAdmin):
     @admin.action(description=_("Accept all their pending clips"), permissions=["review"])
     def accept(self, request: HttpRequest, speakers: QuerySet[Speaker]) -> None:
         waiting = Clip.objects.filter(speaker__in=speakers.values("pk"), review=Review.PENDING)
-        self.report(request, decisions.decide(waiting, Review.ACCEPTED, reviewer_id=request.user.pk), "Review: accept.")
+        self.decide(
+            request, "Review: accept.", partial(decisions.decide, waiting, Review.ACCEPTED, reviewer_id=request.user.pk)
+        )
 
     @admin.action(description=_("Block them and reject their clips"), permissions=["review"])
     def block(self, request: HttpRequest, speakers: QuerySet[Speaker]) -> None:
-        self.report(request, decisions.block(speakers, reviewer_id=request.user.pk), "Review: block_speaker.")
+        self.decide(request, "Review: block_speaker.", partial(decisions.block, speakers, reviewer_id=request.user.pk))
 
     @admin.action(description=_("Let them record again"), permissions=["review"])
     def unblock(self, request: HttpRequest, speakers: QuerySet[Speaker]) -> None:
-        speakers.update(blocked=False)
+        online = set(Export.objects.online())
+        count = decisions.unblock(Speaker.objects.filter(pk__in=speakers.values("pk")))
+        said = _("Speakers who may record again: %(count)d. Their earlier clips stay rejected.") % {"count": count}
+        self.message_user(request, " ".join([said, *recall.changes_since(online)]))

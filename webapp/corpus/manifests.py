@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 
 from kws.manifest import Recording, Segment, Source, Split
 from webapp.campaigns.models import WakeWord
+from webapp.corpus import permitted
 from webapp.corpus.choices import UNREADABLE, Kind, Review
 from webapp.corpus.models import Clip, features_name
 from webapp.storage.backend import store
@@ -19,7 +20,7 @@ _PAGE = 500
 
 def usable_clips(word: WakeWord) -> QuerySet[Clip]:
     """Only accepted clips train or test, so that a stranger cannot poison the model."""
-    accepted = word.clips.filter(review=Review.ACCEPTED).exclude(faults=[UNREADABLE])
+    accepted = permitted.learnable(word.clips.filter(review=Review.ACCEPTED)).exclude(faults=[UNREADABLE])
     return accepted.filter(~Q(kind=Kind.DONATED) | Q(split=Split.TRAIN))
 
 

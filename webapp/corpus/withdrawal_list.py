@@ -1,4 +1,4 @@
-"""All that people have taken back, in a text file apart from the database, so that an old backup cannot undo it.
+"""All that people and staff have taken back, in a text file apart from the database, so that no backup can undo it.
 
 Lines are only ever added. They name speakers by their keyed hash.
 """
@@ -20,15 +20,40 @@ from django.utils import timezone
 
 from kws.errors import InputError
 from webapp.corpus.models import Erasure, Export, ListCopy, Removal, Speaker
+from webapp.corpus.permitted import BARRING_REASONS
 
 logger = logging.getLogger(__name__)
 
-Listed: TypeAlias = Erasure | Speaker | Removal | Export
+BLOCKED = "blocked"
 
 _TITLE = "# Akylai's list of withdrawals. `akylai restore` needs the newest copy."
 _TIME = "%Y-%m-%dT%H:%M:%S.%f%z"
 _CATCH_UP = timedelta(days=1)  # a copy that was out of reach for longer is completed by the next backup
 _EVER = datetime.min.replace(year=2000, tzinfo=UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class ClipBarred:
+    uid: uuid.UUID
+    reason: str  # of its rejection, or `BLOCKED`
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class ImportMadePrivate:
+    origin_id: int
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class ReleaseErased:
+    slug: str
+    number: int
+
+
+# Staff's decisions are only added as they happen: a copy that misses one gets a newer backup beside it instead.
+StaffDecision: TypeAlias = ClipBarred | ImportMadePrivate | ReleaseErased
+Listed: TypeAlias = Erasure | Speaker | Removal | Export | StaffDecision
 
 
 @dataclass(slots=True)
@@ -38,11 +63,12 @@ class Withdrawals:
     unpublished: set[tuple[str, datetime]] = field(default_factory=set)
     removals: set[tuple[str, str, date]] = field(default_factory=set)  # the public list's alias, clip and day
     releases: set[tuple[str, int]] = field(default_factory=set)  # a number never names other content
+    decisions: set[StaffDecision] = field(default_factory=set)
 
 
 def note(rows: Iterable[Listed]) -> None:
     """Add these once their transaction commits."""
-    if lines := list(map(_line, rows)):
+    if lines := _as_lines(rows):
         transaction.on_commit(lambda: _to_every_copy(_append, lines), robust=True)
 
 
@@ -87,17 +113,31 @@ def _parse(words: list[str], found: Withdrawals) -> None:
         case ["clip", key, uid] if _is_key(key):
             found.clips.add((key, uuid.UUID(uid)))
         case ["unpublished", key, time] if _is_key(key):
-            found.unpublished.add((key, datetime.strptime(time.upper(), _TIME)))
+            found.unpublished.add((key, _time(time)))
         case ["removed", alias, *clip, day] if re.fullmatch("[0-9a-f]{12}( [0-9a-f-]{25})?", " ".join([alias, *clip])):
             found.removals.add((alias, "".join(clip), date.fromisoformat(day)))
-        case ["release", slug, number] if re.fullmatch(r"[a-z0-9_-]+ [0-9]{1,9}", f"{slug} {number}"):
+        case ["release", slug, number] if _is_release(slug, number):
             found.releases.add((slug, int(number)))
+        case ["erased", slug, number] if _is_release(slug, number):
+            found.decisions.add(ReleaseErased(slug, int(number)))
+        case ["barred", uid, reason, time] if reason in (*BARRING_REASONS, BLOCKED):
+            found.decisions.add(ClipBarred(uuid.UUID(uid), reason, _time(time)))
+        case ["private", number, time] if re.fullmatch("[0-9]{1,9}", number):
+            found.decisions.add(ImportMadePrivate(int(number), _time(time)))
         case _:
             raise ValueError
 
 
 def _is_key(word: str) -> bool:
     return bool(re.fullmatch("[0-9a-f]{32}", word))
+
+
+def _is_release(slug: str, number: str) -> bool:
+    return bool(re.fullmatch(r"[a-z0-9_-]+ [0-9]{1,9}", f"{slug} {number}"))
+
+
+def _time(word: str) -> datetime:
+    return datetime.strptime(word.upper(), _TIME)
 
 
 def _line(row: Listed) -> str:
@@ -110,6 +150,12 @@ def _line(row: Listed) -> str:
             return " ".join(filter(None, ["removed", row.alias, row.clip, str(row.day)]))
         case Export():
             return f"release {row.wake_word.slug} {row.release}"
+        case ReleaseErased():
+            return f"erased {row.slug} {row.number}"
+        case ClipBarred():
+            return f"barred {row.uid.hex} {row.reason} {row.at:{_TIME}}"
+        case ImportMadePrivate():
+            return f"private {row.origin_id} {row.at:{_TIME}}"
 
 
 def _lines(*, since: datetime) -> list[str]:
@@ -119,7 +165,12 @@ def _lines(*, since: datetime) -> list[str]:
         Removal.objects.filter(day__gte=since.date()).iterator(),
         Export.objects.exclude(release=None).select_related("wake_word"),
     )
-    return list(map(_line, rows))
+    return _as_lines(rows)
+
+
+def _as_lines(rows: Iterable[Listed]) -> list[str]:
+    """Expiry is left out, since a restore works it out from the date."""
+    return [_line(row) for row in rows if not (isinstance(row, Erasure | Removal) and row.expired)]
 
 
 def _to_every_copy(write: Callable[[list[str], Path], None], lines: list[str]) -> None:

@@ -27,8 +27,9 @@ from webapp.corpus.models import Clip, Speaker
 from webapp.installation import preparing, storage_owner
 from webapp.installation.models import Installation
 from webapp.jobs import worker_heartbeats
-from webapp.jobs.models import Pulse
+from webapp.jobs.models import WorkerHeartbeat
 from webapp.operations import backup, inventory, tables
+from webapp.rights import retention
 from webapp.rights.replaying import replay
 from webapp.storage.backend import CHUNK_BYTES, store
 
@@ -39,7 +40,7 @@ _IN_MEMORY_BYTES = 16 << 20
 class Restored:
     made_at: datetime
     clips: int
-    withheld: int  # clips that were withdrawn or deleted after the backup
+    withheld: int  # clips that were withdrawn, deleted or expired after the backup
 
 
 def restore(archive: Path, *, lists: list[Path], report: Report) -> Restored:
@@ -48,6 +49,7 @@ def restore(archive: Path, *, lists: list[Path], report: Report) -> Restored:
     with preparing.one_at_a_time():
         _require_unused_site()
         about = _check(archive, portion(report, 0, 0.1))
+        made_at = datetime.fromisoformat(about["made_at"])
         _adopt_key(about["speaker_key"])
         storage_owner.write(storage_owner.restoring())
         members = _members(archive, portion(report, 0.1, 1))
@@ -58,18 +60,20 @@ def restore(archive: Path, *, lists: list[Path], report: Report) -> Restored:
             tables.load(next(members)[1], models)
         call_command("migrate", verbosity=0)
         held = Clip.objects.count()
-        replay(asked)
+        replay(asked, backed_up_at=made_at)
+        while retention.erase_expired():
+            pass
         _store_files(members)
         withdrawal_list.keep_copy(settings.WITHDRAWALS_FILE)
         if os.access(backup.list_beside(archive), os.W_OK):
             withdrawal_list.keep_copy(backup.list_beside(archive))
         storage_owner.write(str(Installation.objects.get()))
     clips = Clip.objects.count()
-    return Restored(datetime.fromisoformat(about["made_at"]), clips, held - clips)
+    return Restored(made_at, clips, held - clips)
 
 
 def _require_unused_site() -> None:
-    if preparing.has_rows(Pulse) and worker_heartbeats.alive():
+    if preparing.has_rows(WorkerHeartbeat) and worker_heartbeats.alive():
         raise InputError("This site is running. Stop it first.")
     if (marked := storage_owner.read()) == storage_owner.restoring():
         return

@@ -14,7 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 
 # They describe one machine at one time.
-_LEFT_OUT = ("sessions.session", "jobs.pulse", "installation.installation", "corpus.listcopy")
+_LEFT_OUT = ("sessions.session", "jobs.workerheartbeat", "installation.installation", "corpus.listcopy")
 _BATCH = 2000
 
 
@@ -51,10 +51,12 @@ def are_known(migrations: list[tuple[str, str]]) -> bool:
 
 def recreate(migrations: list[tuple[str, str]]) -> Apps:
     """Replace our tables by empty ones, as they were after these migrations, and give their models."""
-    ours = {*connection.introspection.django_table_names(), MigrationRecorder.Migration._meta.db_table}
+    named = {*connection.introspection.django_table_names(), MigrationRecorder.Migration._meta.db_table}
+    prefixes = tuple(f"{app.label}_" for app in apps.get_app_configs() if app.name.startswith("webapp."))
     with connection.schema_editor() as editor:
-        for table in ours.intersection(connection.introspection.table_names()):
-            editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
+        for table in connection.introspection.table_names():
+            if table in named or table.startswith(prefixes):  # an earlier version's tables had other names
+                editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
     return MigrationExecutor(connection).migrate(migrations).apps
 
 

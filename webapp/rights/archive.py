@@ -10,9 +10,12 @@ from django.core.serializers.json import DjangoJSONEncoder
 
 from webapp.campaigns.consent import paragraphs
 from webapp.corpus.models import Speaker
+from webapp.corpus.traits import TRAITS
 from webapp.storage.backend import read_whole
 
-_TRAITS = ("gender", "age_band", "region", "first_language", "device", "may_publish", "split")
+_SPEAKER_FIELDS = (*TRAITS, "may_publish", "split")
+_CLIP_FIELDS = ("text", "manner", "day", "duration_s", "review")
+_PAGE = 100
 
 
 def describe(speaker: Speaker) -> dict[str, Any]:
@@ -26,28 +29,30 @@ def describe(speaker: Speaker) -> dict[str, Any]:
         }
         for consent in speaker.consents.select_related("text__campaign__wake_word").order_by("pk")
     ]
-    clips = [
-        {"id": clip.uid, "text": clip.text, "day": clip.day, "duration_s": clip.duration_s, "review": clip.review}
-        for clip in speaker.clips.order_by("pk")
-    ]
+    rows = speaker.clips.order_by("pk").values_list("uid", *_CLIP_FIELDS)
+    clips = [dict(zip(("id", *_CLIP_FIELDS), row, strict=True)) for row in rows]
     return {
         "id": str(speaker),
-        **{name: getattr(speaker, name) for name in _TRAITS},
+        **{name: getattr(speaker, name) for name in _SPEAKER_FIELDS},
         "consents": consents,
         "clips": clips,
     }
 
 
 def zip_chunks(speaker: Speaker) -> Iterator[bytes]:
+    """A download that nobody reads holds one clip and one page of names."""
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
         archive.writestr(
             "about.json", json.dumps(describe(speaker), cls=DjangoJSONEncoder, ensure_ascii=False, indent=2)
         )
-        for clip in speaker.clips.order_by("pk"):
-            with contextlib.suppress(FileNotFoundError):  # just deleted
-                archive.writestr(f"{clip.uid}.wav", read_whole(clip.audio_name))
-            yield pipe.take()
+        last, clips = 0, speaker.clips.order_by("pk").values_list("pk", "uid", "audio_name")
+        while page := list(clips.filter(pk__gt=last)[:_PAGE]):
+            last = page[-1][0]
+            for _pk, uid, audio_name in page:
+                with contextlib.suppress(FileNotFoundError):  # just deleted
+                    archive.writestr(f"{uid}.wav", read_whole(audio_name))
+                yield pipe.take()
     yield pipe.take()
 
 

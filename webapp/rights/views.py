@@ -6,33 +6,44 @@ from http import HTTPStatus
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
+from webapp.campaigns.sessions import Manner
 from webapp.corpus import identity
-from webapp.corpus.exports.contents import set_may_publish
+from webapp.corpus.exports.recall import set_may_publish
 from webapp.corpus.recording import upload_limits
+from webapp.corpus.recording.enrolment import contacts
 from webapp.corpus.recording.forms import YesOrNo
 from webapp.rights import archive, withdrawal
-from webapp.web.api import bearer, endpoint, parse
+from webapp.web.address_limits import Allowance
+from webapp.web.api import Refusal, bearer, endpoint, parse
 from webapp.web.downloads import stored_file, stream
+
+_ARCHIVES = Allowance(5, period_s=60)  # for one speaker
 
 
 class PublishingForm(forms.Form):
     may_publish = YesOrNo(required=False)
 
+    def clean_may_publish(self) -> bool:
+        if self.data.get("may_publish") is None:  # silence must not count as taking the permission back
+            raise forms.ValidationError("Expected true or false.")
+        return bool(self.cleaned_data["may_publish"])
+
 
 @require_safe
 @gzip_page
 def page(request: HttpRequest) -> HttpResponse:
-    return render(request, "mine.html")
+    return render(request, "mine.html", {"contacts": contacts(), "manners": Manner.choices})
 
 
 @endpoint("GET", "PATCH", "DELETE")
 def mine(request: HttpRequest) -> HttpResponse:
     speaker = identity.speaker_of_code(bearer(request))
     if request.method == "DELETE":
-        return JsonResponse({"erased_clips": withdrawal.withdraw(speaker=speaker).clips})
+        return JsonResponse({"erased_clips": withdrawal.withdraw(speaker=speaker)})
     if request.method == "PATCH":
         set_may_publish(speaker, parse(request, PublishingForm)["may_publish"])
     return JsonResponse(archive.describe(speaker))
@@ -50,8 +61,11 @@ def my_clip(request: HttpRequest, uid: uuid.UUID) -> HttpResponseBase:
 
 @endpoint("GET")
 def my_archive(request: HttpRequest) -> HttpResponseBase:
-    chunks = archive.zip_chunks(identity.speaker_of_code(bearer(request)))
-    return stream(chunks, content_type="application/zip", filename="my-recordings.zip")
+    speaker = identity.speaker_of_code(bearer(request))
+    if not _ARCHIVES.spend(speaker.key):
+        message = _("Your download has been started several times. Please try again in a minute.")
+        raise Refusal("busy", message, HTTPStatus.TOO_MANY_REQUESTS)
+    return stream(archive.zip_chunks(speaker), content_type="application/zip", filename="my-recordings.zip")
 
 
 @endpoint("POST")

@@ -16,8 +16,14 @@ from webapp.training.models import TrainedModel
 from webapp.training.retraining import retrain_jobs, start_retrain
 
 
+def models_of(clips: QuerySet[Clip]) -> QuerySet[TrainedModel]:
+    """Those that were trained or tuned on any of these clips."""
+    uses = TrainedModel.clips.through.objects.filter(clip__in=clips.exclude(split=Split.TEST))
+    return TrainedModel.objects.filter(pk__in=uses.values("trainedmodel"))
+
+
 def condemn_models(clips: QuerySet[Clip]) -> None:
-    """Call this first in the transaction that deletes the clips."""
+    """Call this first in the transaction that takes the clips back."""
     words = list(WakeWord.objects.filter(pk__in=clips.values("wake_word")))
     for word in words:
         # A running job may hold any clip that has been accepted at some time.
@@ -25,8 +31,7 @@ def condemn_models(clips: QuerySet[Clip]) -> None:
             queue.restart(retrain_jobs(word))
     for word in words:
         lock_word(word)
-    learnt = clips.exclude(split=Split.TEST)
-    TrainedModel.objects.filter(clips__in=learnt, condemned_at=None).update(condemned_at=timezone.now())
+    models_of(clips).filter(condemned_at=None).update(condemned_at=timezone.now())
     for word in words:
         promotion.delete_condemned(word)
     transaction.on_commit(replace_condemned)

@@ -12,11 +12,12 @@ from kws.formats import read_dataset
 from kws.manifest import Manifest
 from tests.kws.corpora import essence, small_corpus
 from tests.webapp.bodies import body_of
+from webapp import commands
 from webapp.corpus.exports import job as export_job
 from webapp.corpus.manifests import segments_of, usable_clips
 from webapp.corpus.models import Clip, Export, Speaker
 from webapp.corpus.recording.featurising import featurise_batch
-from webapp.jobs import commands, running
+from webapp.jobs import running
 from webapp.jobs.models import Job
 
 RELEASE = "/releases/akylay-1.tar"
@@ -131,7 +132,7 @@ def test_taking_back_erases_the_release_is_listed_and_is_not_undone_by_an_import
     assert Clip.objects.count() == clips
 
 
-@pytest.mark.parametrize("request_", [("DELETE", "/api/mine"), ("PATCH", "/api/mine", "{}")])
+@pytest.mark.parametrize("request_", [("DELETE", "/api/mine"), ("PATCH", "/api/mine", '{"may_publish": false}')])
 def test_an_export_that_is_being_written_starts_again_without_the_speaker(
     people, word, monkeypatch, stored_files, request_
 ):

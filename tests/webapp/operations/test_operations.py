@@ -93,8 +93,8 @@ def test_replaying_respects_a_later_yes_and_remembers_strangers(volunteer, setti
         person.as_owner("PATCH", "/api/mine", f'{{"may_publish": {choice}}}')
     asked = withdrawal_list.read([settings.WITHDRAWALS_FILE])
     asked.speakers.add("f" * 32)
-    replay(asked)
-    replay(asked)
+    replay(asked, backed_up_at=timezone.now())
+    replay(asked, backed_up_at=timezone.now())
     assert Speaker.objects.get().may_publish
     assert Erasure.objects.get().speaker_key == "f" * 32
 
@@ -121,7 +121,7 @@ def test_what_was_published_after_a_backup_keeps_its_number_and_its_removals(vol
     person = volunteer(may_publish=True)
     person.say()
     alias = identity.alias_of(Speaker.objects.get())
-    replay(withdrawal_list.Withdrawals(releases={(word.slug, 1)}))
+    replay(withdrawal_list.Withdrawals(releases={(word.slug, 1)}), backed_up_at=timezone.now())
     assert client.get("/releases/akylay-1.tar").status_code == 410
     person.as_owner("DELETE", "/api/mine")
     assert alias in client.get("/releases/removals.csv").text

@@ -15,7 +15,8 @@ from webapp.corpus import files
 from webapp.corpus.erasure import settle_erasures
 from webapp.corpus.models import Clip, Consent, Speaker
 from webapp.corpus.recording.featurising import featurise_batch
-from webapp.rights.withdrawal import erase_expired
+from webapp.rights.retention import erase_expired
+from webapp.storage.backend import FolderStorage
 from webapp.training.models import int8_name
 from webapp.training.promotion import put_live
 from webapp.training.serving import live_choice
@@ -90,7 +91,7 @@ def test_the_sweep_finishes_a_withdrawal_that_a_crash_cut_short(volunteer, store
     me = volunteer()
     me.say()
     with monkeypatch.context() as crashed:
-        crashed.setattr(files, "erase", lambda *args, **kwargs: None)
+        crashed.setattr(FolderStorage, "delete", lambda *args: None)
         me.as_owner("DELETE", "/api/mine")
     assert stored_files()
     settle_erasures()

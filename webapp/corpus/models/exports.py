@@ -1,5 +1,7 @@
 """Data sets that have left the site, and what their holders must delete."""
 
+from typing import Self
+
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -13,6 +15,15 @@ from webapp.corpus.choices import (
 )
 from webapp.corpus.models.clips import Clip
 from webapp.jobs.models import Job
+
+
+class ExportQuerySet(models.QuerySet["Export"]):
+    def online(self) -> Self:
+        """The releases that anyone can download."""
+        return self.filter(release__isnull=False, offline=False).exclude(file_name="")
+
+    def awaiting_rebuild(self) -> Self:
+        return self.filter(replaces__isnull=False, release=None, erased_at=None)
 
 
 class Export(models.Model):
@@ -31,6 +42,11 @@ class Export(models.Model):
     size = models.PositiveBigIntegerField(default=0)
     release = models.PositiveIntegerField(_("release"), null=True)
     erased_at = models.DateTimeField(null=True)
+    offline = models.BooleanField(default=False)  # it holds a clip that may not be public, until staff decide otherwise
+    replaces = models.PositiveIntegerField(null=True)  # a recalled release's number: once written, this is published
+    recalled_at = models.DateTimeField(null=True)  # the last recall before that
+
+    objects = ExportQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("export")
@@ -48,6 +64,11 @@ class Export(models.Model):
         return reverse("release", args=[self.wake_word.slug, self.release]) if self.release else reverse("releases")
 
     @property
+    def release_name(self) -> str:
+        """As in its address."""
+        return f"{self.wake_word.slug}-{self.release}"
+
+    @property
     def name(self) -> str:
         return f"{self.wake_word.slug}-{self.format}-{self.pk}"
 
@@ -58,6 +79,7 @@ class Removal(models.Model):
     alias = models.CharField(max_length=12, db_index=True)
     clip = models.CharField(max_length=50, blank=True)  # none: all of the speaker's
     day = models.DateField(default=timezone.localdate)
+    expired = models.BooleanField(default=False)  # as in `Erasure`
 
     def __str__(self) -> str:
         return self.clip or self.alias

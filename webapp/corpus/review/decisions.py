@@ -11,9 +11,12 @@ from django.utils import timezone
 from kws.manifest import Source, holds_word
 from webapp.campaigns.models import Prompt
 from webapp.corpus.choices import Review
+from webapp.corpus.exports.recall import rechecking
 from webapp.corpus.models import Clip, Speaker, label_of
+from webapp.corpus.permitted import BARRING_REASONS
 
 HAND_SIZE = 8
+UNDO_WITHIN = timedelta(hours=1)
 _HOLD = timedelta(minutes=5)  # after which a reviewer who walked away no longer keeps them from others
 
 
@@ -41,13 +44,15 @@ def deal(reviewer_id: int) -> list[Clip]:
     return list(Clip.objects.filter(pk__in=ids).select_related("wake_word").order_by("-doubt", "pk"))
 
 
-@transaction.atomic
 def decide(clips: QuerySet[Clip], review: Review, *, reviewer_id: int | None, reason: str = "") -> list[Earlier]:
-    clips = clips.exclude(review=review)
+    bars = reason in BARRING_REASONS
+    # A clip that is rejected already can only get a graver reason.
+    clips = clips.exclude(review=review, reason=reason) if bars else clips.exclude(review=review)
     if review == Review.ACCEPTED:
         clips = clips.filter(speaker__blocked=False)
-    earlier = [Earlier(*row) for row in clips.values_list("pk", "review", "reason")]
-    clips.update(review=review, reason=reason, reviewer=reviewer_id, reviewed_at=timezone.now())
+    with rechecking() if bars or clips.filter(reason__in=BARRING_REASONS).exists() else transaction.atomic():
+        earlier = [Earlier(*row) for row in clips.values_list("pk", "review", "reason")]
+        clips.update(review=review, reason=reason, reviewer=reviewer_id, reviewed_at=timezone.now())
     return earlier
 
 
@@ -68,7 +73,7 @@ def relabel(clip: Clip, text: str, *, reviewer_id: int | None) -> list[Earlier]:
     return [earlier]
 
 
-@transaction.atomic
+@rechecking()
 def block(speakers: QuerySet[Speaker], *, reviewer_id: int | None) -> list[Earlier]:
     """Reject all that they gave, and take nothing more from them."""
     speakers = Speaker.objects.filter(pk__in=list(speakers.values_list("pk", flat=True)))
@@ -76,13 +81,21 @@ def block(speakers: QuerySet[Speaker], *, reviewer_id: int | None) -> list[Earli
     return decide(Clip.objects.filter(speaker__in=speakers), Review.REJECTED, reviewer_id=reviewer_id)
 
 
-@transaction.atomic
-def undo(earlier: Iterable[Earlier], *, reviewer_id: int | None, unblock: int | None = None) -> None:
-    """Put clips back as they were, unless someone else has decided on them since."""
+@rechecking()
+def unblock(speakers: QuerySet[Speaker]) -> int:
+    """Let them record again. Their clips stay rejected."""
+    return speakers.filter(blocked=True).update(blocked=False)
+
+
+@rechecking()
+def undo(earlier: Iterable[Earlier], *, reviewer_id: int | None, unblock: int | None = None) -> int:
+    """Put clips back as they were, unless someone else has decided on them since, and return how many."""
     if unblock:
         Speaker.objects.filter(pk=unblock).update(blocked=False)
+    undone = 0
     for was in earlier:
-        row = Clip.objects.filter(pk=was.pk, reviewer=reviewer_id)
-        row.update(review=was.review, reason=was.reason, held_until=timezone.now() + _HOLD)
+        row = Clip.objects.filter(pk=was.pk, reviewer=reviewer_id, speaker__blocked=False)
+        undone += row.update(review=was.review, reason=was.reason, held_until=timezone.now() + _HOLD)
         if was.text is not None:
             row.update(text=was.text, label=label_of(was.text), source=was.source, score=None)
+    return undone

@@ -10,11 +10,11 @@ from kws.errors import InputError
 from kws.formats.exporting import require_empty
 from kws.formats.shared.tar_streams import files_in
 from webapp.campaigns.words import find_word
+from webapp.commands import SiteCommand
 from webapp.corpus.choices import DEFAULT_LICENCE, EXPORT_FORMATS
 from webapp.corpus.exports import contents
 from webapp.corpus.exports.job import start_export
 from webapp.corpus.models import Export
-from webapp.jobs.commands import SiteCommand
 from webapp.storage.backend import open_stream, store
 
 

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from kws.cli.progress import progress_bar
 from kws.errors import InputError
+from webapp.commands import SiteCommand
 from webapp.corpus import withdrawal_list
-from webapp.jobs.commands import SiteCommand
 from webapp.operations.backup import SUFFIX, back_up, list_beside
 
 

@@ -7,9 +7,10 @@ from django.utils import timezone
 
 from kws.cli.progress import progress_bar
 from kws.errors import InputError
-from webapp.jobs.commands import SiteCommand
+from webapp.commands import SiteCommand
 from webapp.operations.backup import SUFFIX, list_beside
 from webapp.operations.restore import restore
+from webapp.rights import retention
 
 
 class Command(SiteCommand):
@@ -39,5 +40,8 @@ class Command(SiteCommand):
             restored = restore(archive, lists=lists, report=report)
         self.stdout.write(
             f"Restored the site as of {timezone.localtime(restored.made_at):%Y-%m-%d %H:%M}, with {restored.clips} "
-            f"clips. {restored.withheld} more had been withdrawn or deleted since, and were left out."
+            f"clips. {restored.withheld} more had been withdrawn, deleted or kept long enough, and were left out."
         )
+        if retention.doubt():
+            self.stdout.write("The backup is over a month old, so nothing expires until you confirm today's date.")
+            self.stdout.write("Do that on the console's overview, or with `akylai confirm_date YYYY-MM-DD`.")

@@ -3,7 +3,7 @@ from typing import Any
 
 from kws.cli.progress import progress_bar
 from kws.errors import InputError
-from webapp.jobs.commands import SiteCommand
+from webapp.commands import SiteCommand
 from webapp.operations.verifying import verify
 from webapp.storage.backend import store
 
@@ -21,7 +21,8 @@ class Command(SiteCommand):
         for name in found.strays:
             if remove_strays:
                 store.delete(name)
-            self.stdout.write(f"{store.address(name)}: no row names it{', so it was removed' * remove_strays}")
+            outcome = ", so it was removed" if remove_strays else ""
+            self.stdout.write(f"{store.address(name)}: no row names it{outcome}")
         for name, fault in found.faults.items():
             self.stdout.write(f"{store.address(name)}: {fault}")
         if found.faults:
