@@ -97,7 +97,9 @@ def test_a_faulty_client_is_closed_with_a_reason(site, messages, reason):
 
 
 def test_other_sites_and_unknown_words_are_refused(site):
-    assert refusal(site.socket_url, [START], origin="https://example.org") == "origin"
+    for _ in range(5):
+        assert refusal(site.socket_url, [START], origin="https://example.org") == "origin"
+    assert site.log.count("«origin»: Pages of other sites") in (1, 2)  # once a minute
     assert refusal(site.socket_url.replace("akylay", "nobody"), [START]) == "no_model"
     assert refusal(site.socket_url.replace("detect", "what"), [START]) == "no_model"
 

@@ -28,7 +28,7 @@ def write(text: str) -> None:
 
 
 def restoring() -> str:
-    """What the marker says while a backup is being restored into this very database."""
+    """What this file says while a backup is being restored into this very database."""
     where = repr([str(connection.settings_dict[part]) for part in ("HOST", "PORT", "NAME")])
     return f"{RESTORING} {hashlib.sha256(where.encode()).hexdigest()[:16]}"
 

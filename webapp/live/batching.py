@@ -24,7 +24,7 @@ class _Request:
 
 
 class Batcher:
-    """Nobody waits for company: a batch is whatever arrived while the one before it was being computed."""
+    """A lone stream is scored at once. A batch is whatever arrived while the one before it was being computed."""
 
     def __init__(self) -> None:
         self._waiting: defaultdict[Detector, list[_Request]] = defaultdict(list)

@@ -18,12 +18,13 @@ from webapp.live import protocol, registry
 from webapp.live.batching import Batcher
 from webapp.live.protocol import Closing
 from webapp.live.stream_limits import StreamLimits
+from webapp.web.refusal_log import log_refusal
 
 # A longer message takes several turns, so that it holds up no other stream.
 _MAX_TURN = SAMPLE_RATE // 4
 _WATCH_S = 1.0
 
-batcher, seats = Batcher(), StreamLimits()
+batcher, stream_limits = Batcher(), StreamLimits()
 _closings = Counter("akylai_streams_closed", "Streams that the server refused or ended.", ["reason"])
 
 
@@ -38,16 +39,17 @@ class DetectionConsumer(AsyncWebsocketConsumer):
             await self.accept()
             try:
                 self._check_origin()
-                with seats.take((scope.get("client") or [""])[0], busy=batcher.is_behind):
+                with stream_limits.take((scope.get("client") or [""])[0], busy=batcher.is_behind):
                     await self._serve_within_time()
             except Closing as closing:
                 _closings.labels(closing.reason).inc()
+                log_refusal(f"A socket was refused or ended, as «{closing.reason}»: {closing}")
                 async with asyncio.timeout(_WATCH_S):
                     await self._send_json(type="error", error=closing.reason, message=str(closing))
                     await self.close(closing.close_code, closing.reason)
 
     def _check_origin(self) -> None:
-        """Other sites' pages may not spend this server's time. Programs send no origin."""
+        """Other sites' pages may not spend this server's CPU. Programs send no origin."""
         headers = dict(self.scope["headers"])
         origin, host = (headers.get(name, b"").decode("latin-1") for name in (b"origin", b"host"))
         if origin not in ("", settings.SITE_URL, f"http://{host}", f"https://{host}"):

@@ -75,7 +75,7 @@ class Slot:
             if served != self._served:
                 self._served = served
             self._failure = ""
-        except (DatabaseError, InputError, OSError) as error:  # what works goes on working
+        except (DatabaseError, InputError, OSError) as error:  # keep serving the model that is loaded
             if str(error) != self._failure:
                 logger.error("The live model was not refreshed: %s", error)
             self._failure = str(error)

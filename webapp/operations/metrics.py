@@ -15,7 +15,7 @@ from webapp.console.health import ailments
 from webapp.corpus.models import Clip
 from webapp.jobs import worker_heartbeats
 from webapp.jobs.models import Job, JobKind, JobState, Role
-from webapp.live.consumer import seats
+from webapp.live.consumer import stream_limits
 
 _errors = Counter("akylai_request_errors", "Requests that ended in a server error.")
 
@@ -33,7 +33,7 @@ def report() -> bytes:
 
 class _Site(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        yield GaugeMetricFamily("akylai_streams", "Open detection streams.", seats.count)
+        yield GaugeMetricFamily("akylai_streams", "Open detection streams.", stream_limits.count)
         found = ailments()
         yield _gauge("up", "1 if this part works.", "part", {part: not ailment for part, ailment in found.items()})
         if found["database"]:

@@ -23,7 +23,6 @@ from webapp.live.protocol import MAX_MESSAGE_BYTES
 
 logger = logging.getLogger(__name__)
 
-_KEEP_ALIVE_S = 130  # longer than a proxy keeps an idle connection, or it would now and then use a closed one
 _STOP_WAIT_S = 8.0
 _RESTART_WAIT_S = 1.0
 _WORKER_NICENESS = 5  # people wait for the web process
@@ -37,6 +36,8 @@ def _take_turns_on_one_core() -> None:
 
 
 def _web() -> None:
+    from webapp.web import protocols
+
     _take_turns_on_one_core()
     uvicorn.run(
         "webapp.asgi:application",
@@ -45,14 +46,15 @@ def _web() -> None:
         ssl_certfile=certificate(settings.LAN, settings.SPEAKER_KEY_FILE.parent) if settings.LAN else None,
         forwarded_allow_ips=settings.TRUSTED_PROXIES,
         loop="uvloop",
-        ws="websockets-sansio",
+        http=protocols.HttpProtocol,
+        ws=protocols.WebSocketProtocol,
         ws_per_message_deflate=False,
         ws_max_size=4 * MAX_MESSAGE_BYTES,  # between the two limits, the consumer can still say why
         lifespan="off",
         log_config=None,
         access_log=False,
         server_header=False,
-        timeout_keep_alive=_KEEP_ALIVE_S,
+        timeout_keep_alive=protocols.KEEP_ALIVE_S,
         timeout_graceful_shutdown=3,
     )
 
