@@ -3,69 +3,84 @@
 import { byId, onClick, say, text } from "../dom.js";
 import { play, stopPlaying } from "../wav.js";
 import { sendAsStaff } from "./csrf.js";
+import { UndoStack } from "./undo-stack.js";
 import { drawWaveform } from "./waveform.js";
 
 const REFILL_AT = 4;
 const IDLE_POLL_MS = 5000;
+const CONFLICT = 409;
 /** Playing starts this long before the word: the silence ahead of it would take half of the reviewer's time. */
 const RUN_UP_S = 0.25;
+const SHOWN_LETTERS = 16;
 
 /**
- * @typedef {{ id: number, audio: string, decide: string, text: string, span_s: (number | null)[], notes: string[] }} Dealt
- * @typedef {Dealt & { wav: Promise<ArrayBuffer | null> }} Clip
+ * @typedef {import("./undo-stack.js").Dealt} Dealt
+ * @typedef {{ clip: Dealt, wav: Promise<ArrayBuffer | null> }} Held
  */
 
-const urls = byId("review").dataset;
+const page = byId("review").dataset;
 const heard = byId("heard", HTMLInputElement);
-/** @type {Clip[]} */
+const decisions = new UndoStack(sessionStorage, `review-${page.reviewer}`);
+/** @type {Held[]} */
 let hand = [];
-/** @type {{ clip: Clip, ticket?: string }[]} */
-const history = [];
 /** Requests go one at a time and in order, so that an undo never overtakes its decision. */
 let requests = Promise.resolve();
-/** @type {Clip | undefined} */
+/** @type {Held | undefined} */
 let shown;
+let isUndoing = false;
 
 /** @param {() => Promise<void>} step */
 const inTurn = (step) => (requests = requests.then(step));
 
-/** @param {string | undefined} url @param {Record<string, string>} [fields] */
+/** `answer` is null unless it went well. @param {string | undefined} url @param {Record<string, string>} [fields] */
 async function post(url, fields) {
   const response = await sendAsStaff("POST", url ?? "", new URLSearchParams(fields));
-  const answer = await response?.json().catch(() => null);
-  if (response?.ok) return answer;
-  say("problem", answer?.message ?? text("offline"));
-  return null;
+  const body = await response?.json().catch(() => null);
+  return { answer: response?.ok ? body : null, problem: body?.message ?? text("offline"), status: response?.status };
+}
+
+/** @param {{ problem?: string, done?: string }} outcome */
+function report({ problem = "", done = "" }) {
+  say("problem", problem);
+  say("done", done);
+}
+
+/** @param {Dealt} clip @returns {Held} */
+function fetchAudio(clip) {
+  const wav = fetch(clip.audio).then((response) => (response.ok ? response.arrayBuffer() : null));
+  return { clip, wav: wav.catch(() => null) };
 }
 
 async function refill() {
-  const answer = await post(urls.deal);
-  if (!answer) return;
-  const unsent = history.filter((step) => !step.ticket).map((step) => step.clip);
-  for (const dealt of /** @type {Dealt[]} */ (answer.clips)) {
-    if ([...hand, ...unsent].some((clip) => clip.id === dealt.id)) continue;
-    const wav = fetch(dealt.audio).then((response) => (response.ok ? response.arrayBuffer() : null));
-    hand.push({ ...dealt, wav: wav.catch(() => null) });
-  }
+  const { answer } = await post(page.deal);
+  const problem = byId("problem").textContent;
+  if (!answer) return say("problem", problem || text("unreachable"));
+  if (problem === text("unreachable")) say("problem", "");
+  const known = [...hand.map((held) => held.clip), ...decisions.unsent].map((clip) => clip.id);
+  hand.push(.../** @type {Dealt[]} */ (answer.clips).filter((clip) => !known.includes(clip.id)).map(fetchAudio));
   say("pending", text("pending", { count: answer.pending }));
   byId("empty").hidden = hand.length > 0;
   show();
 }
 
 async function show() {
-  const [clip] = hand;
-  byId("undo", HTMLButtonElement).disabled = !history.length;
-  if (clip === shown) return;
-  shown = clip;
+  const [held] = hand;
+  const undoes = decisions.latest?.clip.text ?? "";
+  byId("undo", HTMLButtonElement).disabled = !decisions.latest;
+  say("undoes", undoes.length > SHOWN_LETTERS ? `${undoes.slice(0, SHOWN_LETTERS)}…` : undoes);
+  if (held === shown) return;
+  shown = held;
   stopPlaying();
-  byId("clip").hidden = !clip;
+  byId("clip").hidden = !held;
   byId("relabelling").hidden = true;
-  if (!clip) return;
+  askToBlock(false);
+  if (!held) return;
+  const { clip } = held;
   byId("clip").dataset.id = String(clip.id);
   say("said", clip.text);
   say("notes", clip.notes.join(" · "));
-  const wav = (await clip.wav) ?? new ArrayBuffer(44);
-  if (clip !== shown) return;
+  const wav = (await held.wav) ?? new ArrayBuffer(44);
+  if (held !== shown) return;
   drawWaveform(byId("waveform", HTMLCanvasElement), wav, clip.span_s);
   listen(Math.max((clip.span_s[0] ?? 0) - RUN_UP_S, 0));
 }
@@ -76,36 +91,68 @@ async function listen(fromS) {
   if (wav) play(wav, fromS).catch(() => {}); // until the first key press, the browser may refuse
 }
 
+/** @param {boolean} asks */
+function askToBlock(asks) {
+  byId("blocking").hidden = !asks;
+  byId("block").setAttribute("aria-expanded", String(asks));
+  if (asks) byId("blocking").scrollIntoView({ block: "center" });
+}
+
 /** @param {Record<string, string>} fields */
 function decide(fields) {
-  const clip = hand.shift();
-  if (!clip) return;
-  /** @type {(typeof history)[number]} */
-  const step = { clip };
-  history.push(step);
-  say("problem", "");
+  const held = hand.shift();
+  if (!held) return;
+  const step = decisions.begin(held.clip);
+  report({});
   inTurn(async () => {
-    const answer = await post(clip.decide, fields);
-    if (answer) step.ticket = answer.undo;
-    else if (history.includes(step)) history.splice(history.indexOf(step), 1); // still pending, it is dealt again
-    hand = hand.filter((each) => !answer?.decided.includes(each.id));
+    const { answer, problem } = await post(held.clip.decide, fields);
+    decisions.settle(step, answer?.undo); // if it failed, the clip is still pending, and is dealt again
+    if (!answer) report({ problem: `«${held.clip.text}»: ${problem}` });
+    else if (answer.message) say("done", answer.message);
+    hand = hand.filter((each) => !answer?.decided.includes(each.clip.id));
     show();
     if (hand.length <= REFILL_AT) await refill();
   });
   show();
 }
 
-async function undo() {
-  const step = history.pop();
-  if (step && (await post(urls.undo, { undo: step.ticket ?? "" }))) hand.unshift(step.clip);
-  await refill();
+/** One at a time: if it fails, a second press must not reach the decision before it. */
+function undo() {
+  const step = decisions.latest;
+  if (!step || isUndoing) return;
+  isUndoing = true;
+  inTurn(async () => {
+    if (step.ticket) await takeBack(step, step.ticket);
+    else {
+      decisions.remove(step);
+      report({ problem: text("unsaved", { text: step.clip.text }) });
+    }
+    isUndoing = false;
+    show();
+    await refill();
+  });
+}
+
+/** With no answer the step stays, so that the next press tries the same one.
+ * @param {import("./undo-stack.js").Step} step @param {string} ticket */
+async function takeBack(step, ticket) {
+  const { answer, problem, status } = await post(page.undo, { undo: ticket });
+  if (answer || status === CONFLICT) decisions.remove(step);
+  if (!answer) return report({ problem: `«${step.clip.text}»: ${problem}` });
+  hand = [fetchAudio(step.clip), ...hand.filter((held) => held.clip.id !== step.clip.id)];
+  report({ done: answer.message });
 }
 
 for (const button of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-action]"))) {
-  button.onclick = () => decide({ action: button.dataset.action ?? "", reason: button.dataset.reason ?? "" });
+  button.onclick = (event) => {
+    // The second half of a double click would decide on the next clip, unheard.
+    if (event.detail < 2) decide({ action: button.dataset.action ?? "", reason: button.dataset.reason ?? "" });
+  };
 }
 onClick("replay", () => listen(0));
-onClick("undo", () => inTurn(undo));
+onClick("undo", undo);
+onClick("block", () => askToBlock(true));
+onClick("keep", () => askToBlock(false));
 onClick("relabel", () => {
   byId("relabelling").hidden = false;
   heard.value = "";
@@ -120,10 +167,11 @@ byId("relabelling").addEventListener("submit", (event) => {
 addEventListener("keydown", (event) => {
   if (event.target === heard || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
   const button = /** @type {HTMLElement | null} */ (document.querySelector(`[data-key="${event.code}"]`));
-  if (!button) return;
+  if (!button || button.closest("[hidden]")) return;
   event.preventDefault();
   /** @type {HTMLElement | null} */ (document.activeElement)?.blur(); // or Space would also press the focused button
   button.click();
 });
 setInterval(() => hand.length || inTurn(refill), IDLE_POLL_MS);
+show();
 inTurn(refill);

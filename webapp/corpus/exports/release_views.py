@@ -22,6 +22,7 @@ def download(request: HttpRequest, export: Export, *, while_in: QuerySet[Export]
         export.file_name,
         content_type="application/x-tar",
         filename=f"{export.name}.tar",
+        while_true=while_in.filter(pk=export.pk).exists,
     )
 
 

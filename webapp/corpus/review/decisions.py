@@ -87,15 +87,15 @@ def unblock(speakers: QuerySet[Speaker]) -> int:
     return speakers.filter(blocked=True).update(blocked=False)
 
 
-@rechecking()
 def undo(earlier: Iterable[Earlier], *, reviewer_id: int | None, unblock: int | None = None) -> int:
     """Put clips back as they were, unless someone else has decided on them since, and return how many."""
-    if unblock:
-        Speaker.objects.filter(pk=unblock).update(blocked=False)
     undone = 0
-    for was in earlier:
-        row = Clip.objects.filter(pk=was.pk, reviewer=reviewer_id, speaker__blocked=False)
-        undone += row.update(review=was.review, reason=was.reason, held_until=timezone.now() + _HOLD)
-        if was.text is not None:
-            row.update(text=was.text, label=label_of(was.text), source=was.source, score=None)
+    with rechecking():
+        if unblock:
+            Speaker.objects.filter(pk=unblock).update(blocked=False)
+        for was in earlier:
+            row = Clip.objects.filter(pk=was.pk, reviewer=reviewer_id, speaker__blocked=False)
+            undone += row.update(review=was.review, reason=was.reason, held_until=timezone.now() + _HOLD)
+            if was.text is not None:
+                row.update(text=was.text, label=label_of(was.text), source=was.source, score=None)
     return undone

@@ -15,7 +15,9 @@ from django.views.decorators.http import require_POST
 
 from kws.manifest import words_of
 from webapp.corpus.choices import FAULTS, Reason, Review
-from webapp.corpus.models import Clip, Speaker
+from webapp.corpus.exports import recall
+from webapp.corpus.models import Clip, Export, Speaker
+from webapp.corpus.recording.featurising import FAULT_DOUBT
 from webapp.corpus.review import decisions
 from webapp.web.downloads import stored_file
 
@@ -52,24 +54,32 @@ def deal(request: HttpRequest) -> HttpResponse:
             "decide": reverse("admin:review_decide", args=[clip.pk]),
             "text": clip.text or _("Anything but «%(word)s»") % {"word": clip.wake_word.text},
             "span_s": [clip.word_start_s, clip.word_end_s],
-            "notes": [str(FAULTS[fault]) for fault in clip.faults]
-            + [_("the detector disagrees with this label")] * (clip.doubt > 0.5),
+            "notes": _notes(clip),
         }
         for clip in decisions.deal(request.user.pk or 0)
     ]
     return JsonResponse({"clips": clips, "pending": Clip.objects.filter(review=Review.PENDING).count()})
 
 
+def _notes(clip: Clip) -> list[str]:
+    notes = [str(FAULTS[fault]) for fault in clip.faults]
+    if clip.doubt > FAULT_DOUBT:
+        notes.append(_("the detector disagrees with this label"))
+    return notes
+
+
 @require_POST
 def decide(request: HttpRequest, pk: int) -> HttpResponse:
     form, reviewer_id = DecisionForm(request.POST), request.user.pk
     if not form.is_valid():
-        return JsonResponse({"message": form.errors.as_text()}, status=HTTPStatus.BAD_REQUEST)
+        message = " ".join(str(errors[0]) for errors in form.errors.values())
+        return JsonResponse({"message": message}, status=HTTPStatus.BAD_REQUEST)
     row = Clip.objects.filter(pk=pk, reviewer=reviewer_id, review=Review.PENDING)
     if (clip := row.first()) is None:
         message = _("That clip has been erased, or someone else has decided on it.")
         return JsonResponse({"message": message}, status=HTTPStatus.CONFLICT)
     action, reason = form.cleaned_data["action"], form.cleaned_data["reason"] or Reason.OTHER
+    online = set(Export.objects.online())
     match action:
         case "accept":
             earlier = decisions.decide(row, Review.ACCEPTED, reviewer_id=reviewer_id)
@@ -85,16 +95,34 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
     LogEntry.objects.log_actions(reviewer_id or 0, Clip.objects.filter(pk=pk), CHANGE, f"Review: {action}.")
     unblock = clip.speaker_id if action == "block_speaker" else None
     undo_ticket = signing.dumps([list(map(astuple, earlier)), unblock], salt=f"undo:{reviewer_id}", compress=True)
-    return JsonResponse({"decided": [was.pk for was in earlier], "undo": undo_ticket})
+    said = [_what_it_did(action, len(earlier)), *recall.changes_since(online)]
+    answer = {"decided": [was.pk for was in earlier], "undo": undo_ticket, "message": " ".join(filter(None, said))}
+    return JsonResponse(answer)
+
+
+def _what_it_did(action: str, clips: int) -> str:
+    """Nothing for one clip: that the next appears says enough."""
+    wordings = {
+        "accept_speaker": _("Clips of that speaker accepted: %(count)d."),
+        "block_speaker": _("That speaker is blocked and can record no more. Clips rejected: %(count)d."),
+    }
+    return wordings[action] % {"count": clips} if action in wordings else ""
 
 
 @require_POST
 def undo(request: HttpRequest) -> HttpResponse:
+    """Sent twice, as after a lost answer, it does no more than once."""
+    ticket, reviewer_id = request.POST.get("undo", ""), request.user.pk
     try:
-        rows, unblock = signing.loads(request.POST.get("undo", ""), salt=f"undo:{request.user.pk}", max_age=3600)
+        rows, unblock = signing.loads(ticket, salt=f"undo:{reviewer_id}", max_age=decisions.UNDO_WITHIN)
     except signing.BadSignature:
         return JsonResponse({"message": _("It is too late to undo that.")}, status=HTTPStatus.CONFLICT)
-    decisions.undo((decisions.Earlier(*row) for row in rows), reviewer_id=request.user.pk, unblock=unblock)
+    online = set(Export.objects.online())
+    undone = decisions.undo((decisions.Earlier(*row) for row in rows), reviewer_id=reviewer_id, unblock=unblock)
+    if not undone and not unblock:
+        message = _("That clip has been erased, or someone else has decided on it.")
+        return JsonResponse({"message": message}, status=HTTPStatus.CONFLICT)
     first = Clip.objects.filter(pk__in=[row[0] for row in rows[:1]])
-    LogEntry.objects.log_actions(request.user.pk or 0, first, CHANGE, "Review: undo.")
-    return JsonResponse({})
+    LogEntry.objects.log_actions(reviewer_id or 0, first, CHANGE, "Review: undo.")
+    said = [_("Undone. Clips put back: %(count)d.") % {"count": undone}, *recall.changes_since(online)]
+    return JsonResponse({"message": " ".join(said)})
