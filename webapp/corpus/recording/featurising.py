@@ -10,7 +10,7 @@ from kws import quality
 from kws.errors import InputError
 from kws.features import featurise
 from kws.manifest import Source
-from webapp.corpus import files
+from webapp.corpus import files, real_speech
 from webapp.corpus.choices import UNREADABLE
 from webapp.corpus.models import Clip
 
@@ -18,7 +18,17 @@ logger = logging.getLogger(__name__)
 
 _BATCH = 50
 FAULT_DOUBT = 0.5  # after the clips that the detector disputes, before the rest
-_FIELDS = ("checked_at", "word_start_s", "word_end_s", "level_dbfs", "snr_db", "clipped_share", "faults", "doubt")
+_FIELDS = (
+    "checked_at",
+    "word_start_s",
+    "word_end_s",
+    "level_dbfs",
+    "snr_db",
+    "clipped_share",
+    "faults",
+    "doubt",
+    "speech_s",
+)
 
 
 def featurise_batch() -> int:
@@ -30,7 +40,9 @@ def featurise_batch() -> int:
         clips = list(waiting.select_for_update(skip_locked=True, no_key=True)[:_BATCH])
         for clip in clips:
             clip.checked_at = timezone.now()
-            if not Source(clip.source).is_background:
+            if Source(clip.source).is_background:
+                real_speech.measure(clip)
+            else:
                 _check(clip)
         with transaction.atomic():
             for clip in clips:
