@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from kws.audio import read_blocks
 from kws.detector import Detector
 from kws.evaluation.gate import Hearing
 from kws.evaluation.metrics import Trial
 from kws.evaluation.scoring import score
+from kws.evaluation.speech_time import speech_seconds
 from kws.evaluation.suite import Witness
 from kws.manifest import Manifest, Segment, Source
 from kws.progress import Progress, Report
@@ -27,13 +29,14 @@ _MAX_POSITIVES, _MAX_NEGATIVES, _MAX_INTERFERENCE_FILES = 600, 4000, 6
 def hear(manifest: Manifest, models: Sequence[bytes], report: Report) -> list[Hearing]:
     """Each model's hearing of one split, in which every segment has a file of its own.
 
-    Synthetic voices are heard only where there are no real ones.
+    Synthetic voices say the words only where no real ones do, and never count as background.
     """
     detectors = [Detector(model) for model in models]
     spoken = [segment for segment in manifest.select(Source.POSITIVE) if is_usable(segment, detectors[0].word)]
     positives = _some_real(spoken, _MAX_POSITIVES)
     negatives = _some_real(manifest.select(Source.CONFUSABLE, Source.BASE_NEG), _MAX_NEGATIVES)
-    background = manifest.select(Source.PODCAST, Source.NOISE)
+    background = Manifest.of(s for s in manifest.select(Source.PODCAST, Source.NOISE) if not s.recording.synthetic)
+    speech_s = sum(speech_seconds(read_blocks(s.recording.path)) for s in background.select(Source.PODCAST))
     ids, trials = _hear_positives(detectors, positives, background, report)
     hearings = []
     for index, detector in enumerate(detectors):
@@ -50,6 +53,7 @@ def hear(manifest: Manifest, models: Sequence[bytes], report: Report) -> list[He
                     (s.id, best.time_s, best.score) for s, best in zip(background, scanner.sightings, strict=False)
                 ),
                 synthetic=any(segment.recording.synthetic for segment in positives),
+                speech_s=speech_s,
             )
         )
     return hearings

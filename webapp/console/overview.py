@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Sum
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from kws.evaluation.gate import MIN_BACKGROUND_HOURS
-from kws.manifest import Source, Split
+from kws.evaluation.gate import MIN_FIRST_SPEAKERS, MIN_SPEECH_S
 from webapp.campaigns.models import WakeWord
 from webapp.corpus.choices import Review
+from webapp.corpus.real_speech import held_out_speech_s
 from webapp.corpus.recording.campaign_progress import CampaignProgress, campaign_progress
 from webapp.jobs.models import Job
+from webapp.training.accuracy import Accuracy, TakesHeard, accuracy_of, takes_heard
+from webapp.training.automatic import accepted_sessions
 from webapp.training.models import TrainedModel
 from webapp.training.retraining import retrain_jobs
-from webapp.training.serving import starter_for
+from webapp.training.serving import Choice, live_choice
 
 _EDIT_CAMPAIGN = "admin:campaigns_campaign_change"
 
@@ -32,8 +33,10 @@ class Overview:
     word: WakeWord
     campaigns: list[CampaignProgress]
     steps: list[Step]
-    live: TrainedModel | None
-    has_starter: bool
+    served: Choice | None
+    live: TrainedModel | None  # None if the starter is served
+    accuracy: Accuracy | None
+    takes_heard: TakesHeard | None
     newest: TrainedModel | None
     job: Job | None
 
@@ -41,16 +44,25 @@ class Overview:
 def overview(word: WakeWord) -> Overview:
     campaigns = [campaign_progress(campaign) for campaign in word.campaigns.all()]
     models = word.trained_models.select_related("wake_word")
-    newest = models.first()
+    served = live_choice(word)
     steps = [
         *_campaign_steps(campaigns),
         _background_step(word),
         *([_sharing_step(campaigns)] if campaigns else []),
         _review_step(word),
-        Step(newest is not None, _("Retrain, and read the verdict"), f"#model-{word.slug}"),
+        _voices_step(word, served),
     ]
-    live = models.filter(is_live=True).first()
-    return Overview(word, campaigns, steps, live, starter_for(word) is not None, newest, retrain_jobs(word).first())
+    return Overview(
+        word=word,
+        campaigns=campaigns,
+        steps=steps,
+        served=served,
+        live=models.filter(is_live=True).first(),
+        accuracy=accuracy_of(served) if served else None,
+        takes_heard=takes_heard(word),
+        newest=models.first(),
+        job=retrain_jobs(word).first(),
+    )
 
 
 def _campaign_steps(campaigns: list[CampaignProgress]) -> list[Step]:
@@ -69,7 +81,7 @@ def _campaign_steps(campaigns: list[CampaignProgress]) -> list[Step]:
             not trials,
             _("Confirm the consent text"),
             consent_url,
-            _("Until then, the campaign is labelled a trial.") * bool(trials),
+            _("Until then, the campaign is labelled a trial.") if trials else "",
         ),
     ]
 
@@ -87,8 +99,19 @@ def _review_step(word: WakeWord) -> Step:
 
 
 def _background_step(word: WakeWord) -> Step:
-    held_out = word.clips.filter(source=Source.PODCAST, split=Split.VALIDATION, review=Review.ACCEPTED)
-    minutes = (held_out.aggregate(total=Sum("duration_s"))["total"] or 0) / 60
-    detail = _("Held out so far: %(minutes)d of 60 min. That takes 3 hours or more, in files of under an hour.")
+    speech_s = held_out_speech_s(word)
+    if speech_s >= MIN_SPEECH_S:
+        detail = _("Real speech held out: %(minutes)d min.")
+    else:
+        detail = _("Real speech held out: %(minutes)d of 60 min. That takes about 4 hours, in files of under an hour.")
     url = reverse("admin:corpus_import", args=[word.slug])
-    return Step(minutes >= 60 * MIN_BACKGROUND_HOURS, _("Add ordinary speech"), url, detail % {"minutes": minutes})
+    return Step(speech_s >= MIN_SPEECH_S, _("Add ordinary speech"), url, detail % {"minutes": speech_s // 60})
+
+
+def _voices_step(word: WakeWord, served: Choice | None) -> Step:
+    done = served is not None and served.has_heard_people
+    detail = ""
+    if not done and word.retrain_after_clips:
+        counts = {"count": len(accepted_sessions(word)), "needed": MIN_FIRST_SPEAKERS}
+        detail = _("A retrain starts by itself after every %(needed)d accepted sessions. So far: %(count)d.") % counts
+    return Step(done, _("Get a model that has heard people"), f"#model-{word.slug}", detail)

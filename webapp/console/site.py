@@ -25,16 +25,17 @@ class ConsoleSite(admin.AdminSite):
         from webapp.campaigns.models import WakeWord
         from webapp.console.health import ailments
         from webapp.console.overview import overview
+        from webapp.jobs.worker_heartbeats import can_train
         from webapp.training.forms import RetrainForm
-        from webapp.training.retraining import NO_TRAINING, can_train
+        from webapp.training.retraining import NO_TRAINING
 
         context: dict[str, Any] = {}
         if request.user.has_perms(["campaigns.view_campaign", "training.view_trainedmodel"]):
             context = {
                 "overviews": [overview(word) for word in WakeWord.objects.all()],
-                "ailments": list(filter(None, ailments().values())),
+                "ailments": [ailment for ailment in ailments().values() if ailment],
                 "retrain_form": RetrainForm(auto_id=False),
-                "no_training": "" if can_train() else NO_TRAINING,
+                "no_training": NO_TRAINING if can_train() is False else "",
                 "plain_http": not settings.SITE_URL.startswith("https:"),
             }
         return super().index(request, context)

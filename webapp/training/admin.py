@@ -20,7 +20,7 @@ class TrainedModelAdmin(ReadOnlyAdmin[TrainedModel]):
     list_display = ["__str__", "is_live", "verdict", "created_at"]
     list_filter = ["wake_word"]
     list_select_related = ["wake_word"]
-    empty_hint = _("Accept some recordings, then press «Retrain» on the overview.")
+    empty_hint = _("Make a model with the button on the overview.")
 
     @admin.display(description=_("verdict"))
     def verdict(self, model: TrainedModel) -> str:
@@ -39,6 +39,7 @@ class TrainedModelAdmin(ReadOnlyAdmin[TrainedModel]):
             route("synthesise/<slug:slug>/", views.synthesise, name="synthesise", needs="corpus.add_clip"),
             route("<int:pk>/live/", views.put_live, name="put_live", needs=_PROMOTE),
             route("<int:pk>/roll-back/", views.roll_back, name="roll_back", needs=_PROMOTE),
+            route("<int:pk>/threshold/", views.choose_threshold, name="choose_threshold", needs=_PROMOTE),
             route("<int:pk>/model.onnx", views.download, name="model_download", needs=_VIEW),
             route("<int:pk>/clips.csv", views.clip_list, name="model_clips", needs=_VIEW),
             *super().get_urls(),

@@ -8,12 +8,10 @@ from kws.errors import InputError
 from kws.manifest import Split
 from webapp.campaigns.models import WakeWord
 from webapp.campaigns.words import lock_word
-from webapp.corpus.choices import Review
 from webapp.corpus.models import Clip
-from webapp.jobs import queue
 from webapp.training import promotion
 from webapp.training.models import TrainedModel
-from webapp.training.retraining import retrain_jobs, start_retrain
+from webapp.training.retraining import restart_retrains_holding, retrain_jobs, start_retrain
 
 
 def models_of(clips: QuerySet[Clip]) -> QuerySet[TrainedModel]:
@@ -25,10 +23,7 @@ def models_of(clips: QuerySet[Clip]) -> QuerySet[TrainedModel]:
 def condemn_models(clips: QuerySet[Clip]) -> None:
     """Call this first in the transaction that takes the clips back."""
     words = list(WakeWord.objects.filter(pk__in=clips.values("wake_word")))
-    for word in words:
-        # A running job may hold any clip that has been accepted at some time.
-        if clips.filter(wake_word=word).exclude(review=Review.PENDING).exists():
-            queue.restart(retrain_jobs(word))
+    restart_retrains_holding(clips)
     for word in words:
         lock_word(word)
     models_of(clips).filter(condemned_at=None).update(condemned_at=timezone.now())

@@ -3,16 +3,20 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from kws.training.settings import DEFAULT_STEPS, NETWORKS
+from kws.training.settings import NETWORKS
 from kws.training.synthesis import DEFAULT_POSITIVES, installed_engines
 
 
 class RetrainForm(forms.Form):
     """What is left out takes its default."""
 
-    steps = forms.IntegerField(label=_("Steps"), initial=DEFAULT_STEPS, min_value=1, max_value=100_000, required=False)
+    steps = forms.IntegerField(label=_("Steps"), min_value=1, max_value=100_000, required=False)
     network = forms.ChoiceField(label=_("Network"), choices=[(name, name) for name in NETWORKS], required=False)
     seed = forms.IntegerField(label=_("Seed"), initial=0, min_value=0, max_value=2**31, required=False)
+
+
+class ThresholdForm(forms.Form):
+    threshold = forms.FloatField()
 
 
 class SynthesisForm(forms.Form):

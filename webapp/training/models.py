@@ -17,9 +17,9 @@ class TrainedModel(models.Model):
     number = models.PositiveIntegerField(_("number"))
     job = models.ForeignKey(Job, models.SET_NULL, null=True)
     file_name = models.CharField(max_length=200)  # in storage
-    card_json = models.TextField()
+    card_json = models.TextField()  # as it is served: the organiser may have chosen another threshold than the file's
     clips = models.ManyToManyField(Clip, related_name="trained_models")  # exactly what it was trained and tuned on
-    report = models.JSONField(default=dict)  # figures only: what names a clip is a `Mistake`, and goes with the clip
+    report = models.JSONField(default=dict)  # a clip's score is not here but in a `Mistake`, which goes with the clip
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     is_live = models.BooleanField(_("live"), default=False)
     went_live_at = models.DateTimeField(null=True)  # the latest of these among the others is where a rollback leads
@@ -57,3 +57,16 @@ class Mistake(models.Model):
 
     def __str__(self) -> str:
         return f"{self.clip} ({self.score:.2f})"
+
+
+class HeldClips(models.Model):
+    """The clips that one attempt at a retrain has taken."""
+
+    claim = models.UUIDField(primary_key=True)  # the job's, during that attempt
+    clip_ids = models.JSONField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.claim)

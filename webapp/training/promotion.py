@@ -10,10 +10,12 @@ from kws import Detector
 from kws.errors import InputError
 from webapp.campaigns.models import WakeWord
 from webapp.campaigns.words import lock_word
+from webapp.corpus import permitted
 from webapp.jobs.models import JobKind
-from webapp.jobs.queue import remove_strays, wake
+from webapp.jobs.queue import remove_strays
 from webapp.storage.backend import store
 from webapp.training.models import TrainedModel, int8_name
+from webapp.training.scoring import score_again
 from webapp.training.serving import Choice
 
 
@@ -24,6 +26,8 @@ def put_live(word: WakeWord, model: TrainedModel | None) -> None:
     if model:
         if not word.trained_models.filter(pk=model.pk, condemned_at=None).exists():
             raise InputError(_("This model learnt from recordings that have been erased, so it cannot go live."))
+        if _is_barred(model):
+            raise InputError(_("This model learnt from a blocked speaker or a barred clip, so it cannot go live."))
         try:
             for int8 in (False, True):  # either can be downloaded
                 Detector(Choice.of(model).read(int8=int8))
@@ -33,18 +37,26 @@ def put_live(word: WakeWord, model: TrainedModel | None) -> None:
     if model:
         word.trained_models.filter(pk=model.pk).update(is_live=True, went_live_at=timezone.now())
     delete_condemned(word)
-    word.clips.exclude(score=None).update(score=None)
-    wake("webapp.training.tasks.score")
+    score_again(word)
 
 
 @transaction.atomic
-def roll_back(word: WakeWord) -> TrainedModel | None:
-    """Return to the model that was live before this one, and so on back to the starter."""
+def roll_back(model: TrainedModel) -> None:
+    """Return to the model that was live before this one, and so on back to the starter. Twice is the same as once."""
+    word = model.wake_word
     lock_word(word)
-    word.trained_models.filter(is_live=True).update(went_live_at=None)
-    previous = word.trained_models.exclude(went_live_at=None).order_by("went_live_at").last()
-    put_live(word, previous)
-    return previous
+    if word.trained_models.filter(pk=model.pk, is_live=True).update(went_live_at=None):
+        put_live(word, previous_model(word))
+
+
+def previous_model(word: WakeWord) -> TrainedModel | None:
+    """Where a rollback leads."""
+    earlier = word.trained_models.filter(is_live=False).exclude(went_live_at=None).order_by("-went_live_at")
+    return next((model for model in earlier if not _is_barred(model)), None)
+
+
+def _is_barred(model: TrainedModel) -> bool:
+    return permitted.barred(model.clips.all()).exists()
 
 
 def delete_condemned(word: WakeWord) -> None:

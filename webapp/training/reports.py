@@ -8,9 +8,9 @@ from kws.evaluation.gate import Hearing
 from kws.evaluation.metrics import wilson
 from kws.evaluation.suite import sweep
 from webapp.corpus.models import Speaker
+from webapp.corpus.traits import TRAITS
 from webapp.training.models import Mistake, TrainedModel
 
-GROUPED_BY = ("gender", "age_band", "region", "device")
 _WORST = 8
 
 
@@ -22,6 +22,7 @@ def summarise(hearing: Hearing) -> dict[str, Any]:
         "positives": len(set(hearing.positive_ids)),
         "synthetic": hearing.synthetic,
         "hours": scores.background.hours,
+        "speech_s": hearing.speech_s,
         "confusion": {
             "hit": len(scores.positives) - missed,
             "missed": missed,
@@ -53,7 +54,7 @@ def _misses_by_group(hearing: Hearing) -> list[dict[str, Any]]:
     tried, missed = Counter(trial.speaker for trial in hearing.scores.positives), hearing.misses_by_speaker()
     members = defaultdict(list)
     for speaker in Speaker.objects.filter(key__in=tried):
-        for trait in GROUPED_BY:
+        for trait in TRAITS:
             if value := getattr(speaker, trait):
                 members[trait, value].append(speaker.key)
     return [

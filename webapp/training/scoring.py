@@ -12,11 +12,18 @@ from webapp.corpus import files
 from webapp.corpus.choices import Review
 from webapp.corpus.models import Clip
 from webapp.corpus.recording.featurising import FAULT_DOUBT
+from webapp.jobs.queue import wake
 from webapp.training.serving import live_choice
 
 _BATCH = 50
 # A confusable that always fires is asked for this many times as often as one that never does.
 _MAX_WEIGHT = 5
+
+
+def score_again(word: WakeWord) -> None:
+    """Call this when the live model or its threshold changes."""
+    word.clips.exclude(score=None).update(score=None)
+    wake("webapp.training.tasks.score")
 
 
 def score_batch(word: WakeWord) -> int:

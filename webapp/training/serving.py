@@ -1,10 +1,11 @@
 """Which detector answers for a wake word."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 from kws import Detector
 from kws.card import ModelCard
+from kws.card_in_file import read_card, with_card
 from kws.errors import InputError
 from kws.manifest import words_of
 from kws.models import STARTER, STARTER_INT8
@@ -25,14 +26,24 @@ class Choice:
     def of(cls, model: TrainedModel) -> "Choice":
         return cls(model.version, model.card, model.file_name)
 
+    @property
+    def has_heard_people(self) -> bool:
+        """Only such a model has the gate's protection."""
+        return self.card.real_speakers > 0
+
     def load(self) -> Detector:
         """The INT8 copy, which takes a third less time."""
-        return _trained(int8_name(self.file_name)) if self.file_name else _starter()
+        return _trained(self.file_name, self.card.to_json()) if self.file_name else _starter()
 
     def read(self, *, int8: bool) -> bytes:
+        """The file, with the threshold and the figures that the organiser has chosen."""
         if not self.file_name:
             return (STARTER_INT8 if int8 else STARTER).read_bytes()
-        return _read(int8_name(self.file_name) if int8 else self.file_name)
+        file = _read(int8_name(self.file_name) if int8 else self.file_name)
+        stored = read_card(file)
+        if stored.threshold == self.card.threshold:
+            return file
+        return with_card(file, replace(self.card, precision=stored.precision))
 
 
 def starter_for(word: WakeWord) -> Choice | None:
@@ -51,8 +62,8 @@ def _starter() -> Detector:
 
 
 @lru_cache(maxsize=8)
-def _trained(file_name: str) -> Detector:
-    return Detector(_read(file_name))
+def _trained(file_name: str, card_json: str) -> Detector:
+    return Detector(Choice("", ModelCard.from_json(card_json), file_name).read(int8=True))
 
 
 def _read(file_name: str) -> bytes:

@@ -21,9 +21,7 @@ _LISTEN = _("Listen to a few, and reject them if the word is pronounced wrongly.
 def start_synthesis(word: WakeWord, *, engines: list[str], positives: int) -> Job:
     if not installed_engines():
         raise InputError(str(NO_ENGINE))
-    return queue.enqueue(
-        JobKind.SYNTHESISE, word.text, synthesise, word_id=word.pk, engines=engines, positives=positives
-    )[0]
+    return queue.enqueue(JobKind.SYNTHESISE, word.text, word_id=word.pk, engines=engines, positives=positives)[0]
 
 
 def synthesise(run: Run, *, word_id: int, engines: list[str], positives: int) -> None:

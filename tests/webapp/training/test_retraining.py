@@ -1,19 +1,22 @@
 import io
+import uuid
 from dataclasses import replace
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
 from kws import Detector
+from tests.hearings import hearing
 from tests.needs import need_module, need_program
 from tests.speech import spoken
 from tests.volunteers import new_take
-from tests.webapp.trained import add_model
+from tests.webapp.trained import add_model, retrain_to
 from webapp.campaigns.models import Prompt, WakeWord
 from webapp.corpus.models import Clip
 from webapp.corpus.recording.featurising import featurise_batch
-from webapp.jobs import running
-from webapp.jobs.models import Job
+from webapp.jobs import queue, running, worker_heartbeats
+from webapp.jobs.models import Job, Role, WorkerHeartbeat
 from webapp.training import retraining, tasks
 from webapp.training.models import TrainedModel, int8_name
 from webapp.training.serving import Choice, live_choice
@@ -44,15 +47,20 @@ def test_too_little_data_says_what_is_missing(volunteer, organiser):
     need_module("torch")
     volunteer().say()
     page = organiser.post(f"{MODELS}/retrain/akylay/", follow=True).text
-    assert "has 0 takes of «Акылай»" in page
-    assert "1 wait for review" in page
-    with pytest.raises(CommandError, match="at least 3 takes"):
+    assert "Too little to train on" in page
+    assert "Waiting for review: 1." in page
+    with pytest.raises(CommandError, match="at least 3"):
         call_command("retrain")
     assert not Job.objects.exists()
 
 
-def test_without_torch_the_console_says_that_retraining_is_off(organiser, monkeypatch):
-    monkeypatch.setattr(retraining.importlib.util, "find_spec", lambda name: None)
+def test_whether_retraining_is_off_is_the_workers_to_say(speak, organiser, word, monkeypatch):
+    speak()
+    monkeypatch.setattr(worker_heartbeats, "can_train_here", lambda: False)
+    assert retraining.start_retrain(word)[0].state == "queued"  # no worker is running: one with torch may come
+    WorkerHeartbeat.objects.create(id=uuid.uuid4(), role=Role.TRAINING, seen_at=timezone.now(), can_train=True)
+    assert "«train» extra is not installed" not in organiser.get("/admin/").text
+    WorkerHeartbeat.objects.update(can_train=False)
     assert "«train» extra is not installed" in organiser.get("/admin/").text
     with pytest.raises(CommandError, match="«train» extra"):
         call_command("retrain")
@@ -112,6 +120,59 @@ def test_retraining_starts_by_itself_once_enough_is_accepted_and_only_once(speak
     Job.objects.update(state="failed")
     tasks.sweep()
     assert Job.objects.count() == 1
+
+
+def test_every_third_accepted_session_starts_a_retrain_until_the_live_model_has_heard_people(speak, word):
+    def jobs_after(sessions):
+        for _ in range(sessions):
+            speak()
+        tasks.sweep()
+        queue.cancel(Job.objects.all())
+        return Job.objects.count()
+
+    assert [jobs_after(2), jobs_after(1), jobs_after(2), jobs_after(1)] == [0, 1, 1, 2]
+    assert retrain_to(word, hearing((1, 1, 1)), hearing((9, 9, 9))).is_live
+    assert jobs_after(3) == 3
+
+
+def test_changing_the_letter_case_does_not_allow_a_second_retrain(speak, word):
+    speak()
+    failed = retraining.start_retrain(word)[0]
+    word.text = "АКЫЛАЙ"
+    word.save()
+    assert retraining.start_retrain(word) == (failed, False)
+    Job.objects.update(state="failed")
+    active = retraining.start_retrain(word)[0]
+    assert queue.retry(Job.objects.get(pk=failed.pk)) == active
+
+
+def test_only_a_clip_that_a_retrain_holds_restarts_it(speak, word):
+    speak()
+    held, states = list(Clip.objects.values_list("pk", flat=True)), []
+
+    def discard_one_of_each():
+        if not states:
+            speak()
+            for clips in (Clip.objects.exclude(pk__in=held), Clip.objects.filter(pk=held[0])):
+                retraining.restart_retrains_holding(clips)
+                states.append(Job.objects.get().state)
+
+    retrain_to(word, hearing(), meanwhile=discard_one_of_each)
+    assert states == ["running", "queued"]
+
+
+def test_what_a_retrain_left_out_is_counted_and_named(speak, volunteer, word, organiser):
+    speak()
+    volunteer().say()
+    sentence, unreadable, *_, pending = Clip.objects.filter(source="positive").order_by("pk")
+    Clip.objects.filter(pk=sentence.pk).update(text="Салам Акылай кел")
+    Clip.objects.filter(pk=unreadable.pk).update(faults=["unreadable"])
+    model = retrain_to(word, hearing(), notes=("Left out 7: it is too long.",))
+    page = organiser.get(f"{MODELS}/{model.pk}/change/").text
+    for clip, reason in ((sentence, "at an unknown time"), (unreadable, "cannot be read"), (pending, "them yet")):
+        assert f"{reason}: 1." in model.job.outcome
+        assert f"#{clip.pk}</a>" in page.partition(f"{reason}: 1.")[2].partition("</details>")[0]
+    assert "Left out 7: it is too long." in page
 
 
 @pytest.mark.parametrize("copy", [str, int8_name])

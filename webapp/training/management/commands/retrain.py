@@ -5,7 +5,7 @@ from typing import Any
 from kws.errors import InputError
 from kws.training.settings import NETWORKS
 from webapp.campaigns.words import find_word
-from webapp.jobs.commands import SiteCommand
+from webapp.commands import SiteCommand
 from webapp.storage.backend import store
 from webapp.training.models import TrainedModel
 from webapp.training.promotion import put_live
