@@ -19,6 +19,7 @@ from kws.runtime import open_session
 # Frames of all streams in one call. It bounds the memory of a long push, and keeps the work in the CPU's cache.
 _FRAMES_PER_CALL = 512
 _MIN_FRAMES_PER_STREAM = 8
+_OUTPUTS = ["posteriors", "next_state"]
 # Decoders and gain overshoot 1 by a few times at most. At the scale of int16, even a quiet room passes this.
 _MAX_OVERSHOOT = 16
 
@@ -72,7 +73,7 @@ class Detector:
 
     def stream(self, *, threshold: float | None = None) -> "Stream":
         """A new stream, which has heard nothing."""
-        return Stream(self, np.zeros(self._state_size, np.float32), self.threshold if threshold is None else threshold)
+        return Stream(self, self.threshold if threshold is None else threshold)
 
     def posteriors(self, samples: NDArray[Any]) -> Posteriors:
         """One smoothed posterior for each whole frame of 16 kHz mono audio, float32 or int16."""
@@ -102,30 +103,40 @@ class Detector:
         while ready := [index for index, samples in enumerate(waiting) if len(samples) >= self._frame]:
             most = max(_MIN_FRAMES_PER_STREAM, _FRAMES_PER_CALL // len(ready))
             length = min(most, *(len(waiting[index]) // self._frame for index in ready)) * self._frame
-            inputs = {
-                "samples": _stacked([waiting[index][:length] for index in ready]),
-                "state": np.array([streams[index]._state for index in ready]),
-            }
-            posteriors, states = self._session.run(["posteriors", "next_state"], inputs)
+            posteriors, states = self._run(
+                _stacked([waiting[index][:length] for index in ready]),
+                np.concatenate([streams[index]._state for index in ready]),
+            )
             for row, index in enumerate(ready):
-                # A copy, or an idle stream would keep the whole batch's state alive.
-                streams[index]._state, waiting[index] = states[row].copy(), waiting[index][length:]
+                streams[index]._state[0] = states[row]  # a copy, or an idle stream would keep the batch's state alive
+                waiting[index] = waiting[index][length:]
                 scored[index].append(posteriors[row])
         return [stream._advance(parts, rest) for stream, parts, rest in zip(streams, scored, waiting, strict=True)]
+
+    def _run(self, samples: Samples, states: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+        """The posteriors and the next states, each with a row for a stream."""
+        outputs: list[NDArray[np.float32]] = self._session.run(_OUTPUTS, {"samples": samples, "state": states})
+        return outputs
 
 
 class Stream:
     """One source of audio and all that the detector remembers of it. `threshold` may be changed between pushes."""
 
-    def __init__(self, detector: Detector, state: NDArray[np.float32], threshold: float) -> None:
+    def __init__(self, detector: Detector, threshold: float) -> None:
         self.detector, self.threshold = detector, threshold
-        self._state = state
+        self._state = np.zeros((1, detector._state_size), np.float32)
         self._pending: Samples | None = None  # the start of the next frame
         self._frames = self._resting_until = 0
 
     def push(self, samples: NDArray[Any]) -> Update:
         """Score the next samples. The result does not depend on how the audio is chunked."""
-        return self.detector.push_many([self], [samples])[0]
+        # A device has one stream, and the bookkeeping of `push_many` would add a tenth to its cost.
+        waiting, frame, scored = self._after_pending(_checked(samples)), self.detector._frame, []
+        while length := min(len(waiting) // frame, _FRAMES_PER_CALL) * frame:
+            posteriors, self._state = self.detector._run(_in_range(waiting[None, :length]), self._state)
+            scored.append(posteriors[0])
+            waiting = waiting[length:]
+        return self._advance(scored, waiting)
 
     def finish(self) -> Update:
         """Call this when the audio ends. A detection comes a little after its word, so a second of silence is heard."""
@@ -147,11 +158,14 @@ class Stream:
 
 
 def _stacked(rows: Sequence[NDArray[Any]]) -> Samples:
-    """Floats in -1..1. A server's rows are all int16, and are converted in one step."""
-    if all(row.dtype == np.int16 for row in rows):
-        return to_float(np.array(rows))
-    samples = np.array([to_float(row) for row in rows])
-    return samples.clip(-1, 1, out=samples)
+    """A server's rows are all int16, and are converted in one step."""
+    are_int16 = all(row.dtype == np.int16 for row in rows)
+    return _in_range(np.array(rows if are_int16 else [to_float(row) for row in rows]))
+
+
+def _in_range(samples: NDArray[Any]) -> Samples:
+    """Floats in -1..1."""
+    return to_float(samples) if samples.dtype == np.int16 else np.minimum(np.maximum(samples, -1), 1)  # clip() is slow
 
 
 def _checked(chunk: NDArray[Any]) -> NDArray[Any]:

@@ -15,6 +15,7 @@ REST_S = 1.0  # after a detection, so that one utterance counts once
 _Z = 1.959964
 _TAIL = 0.025
 _RESAMPLES = 2000
+_FEW_FRAMES = 8  # as in a live stream's chunk, for which numpy is slower than a list
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +88,9 @@ def miss_rate(trials: Sequence[Trial], threshold: float) -> Estimate:
 
 def firing_frames(posteriors: Posteriors, threshold: float, frame_s: float, *, first: int = 0) -> list[int]:
     """The frames from `first` on that pass the threshold and do not fall in the rest after another."""
-    fired = []
+    fired: list[int] = []
+    if len(posteriors) <= _FEW_FRAMES and max(posteriors.tolist(), default=0.0) <= threshold:
+        return fired
     for frame in (posteriors > np.float64(threshold)).nonzero()[0].tolist():
         if frame >= first:
             fired.append(frame)

@@ -24,11 +24,14 @@ class ExportError(RuntimeError):
     pass
 
 
-def to_onnx(network: Layer, card: ModelCard, *, half: bool = True) -> onnx.ModelProto:
+def to_onnx(network: Layer, card: ModelCard) -> onnx.ModelProto:
     network = copy.deepcopy(network).cpu()
-    graph = Graph(network.state_dict(keep_vars=True), half=half)
+    return emit_detector(Graph(network.state_dict(keep_vars=True), half=True), network, card)
+
+
+def emit_detector(graph: Graph, network: Layer, card: ModelCard) -> onnx.ModelProto:
     logits = network.emit(graph, frontend.emit(graph))
-    model = graph.finish(graph.op("Sigmoid", graph.op("Squeeze", logits, [2])))
+    model = graph.finish(graph.op("Sigmoid", graph.op("Flatten", logits, axis=2)))
     onnx.helper.set_model_props(model, {METADATA_KEY: card.to_json()})
     return model
 

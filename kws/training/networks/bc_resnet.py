@@ -21,7 +21,7 @@ class _Patches(Layer):
         return torch.unflatten(x, 2, (_STEM_HOPS, _STEM_BANDS, -1)).transpose(2, 3).flatten(3)
 
     def emit(self, graph: Graph, x: str) -> str:
-        by_hop = graph.op("Reshape", x, [0, 0, _STEM_HOPS, _STEM_BANDS, -1])
+        by_hop = graph.op("Reshape", graph.op("Squeeze", x, [0]), [0, 0, _STEM_HOPS, _STEM_BANDS, -1])
         return graph.op("Reshape", graph.op("Transpose", by_hop, perm=[0, 1, 3, 2, 4]), [0, 0, _STEM_BANDS, -1])
 
 
@@ -30,7 +30,7 @@ class _Flatten(Layer):
         return x.flatten(2)
 
     def emit(self, graph: Graph, x: str) -> str:
-        return graph.op("Reshape", x, [0, 0, -1])
+        return graph.op("Unsqueeze", graph.op("Reshape", x, [0, 0, -1]), [0])
 
 
 class _BandTaps(Layer):
@@ -71,8 +71,9 @@ class _Block(Layer):
 
     def emit(self, graph: Graph, x: str) -> str:
         spectral = self.spectral.emit(graph, x)
-        temporal = self.temporal.emit(graph, graph.op("ReduceMean", spectral, [2], keepdims=0))
-        total = graph.op("Add", spectral, graph.op("Unsqueeze", temporal, [2]))
+        mean = graph.op("Unsqueeze", graph.op("ReduceMean", spectral, [2], keepdims=0), [0])
+        temporal = graph.op("Transpose", self.temporal.emit(graph, mean), perm=[1, 2, 0, 3])
+        total = graph.op("Add", spectral, temporal)
         return graph.op("Relu", graph.op("Add", total, x) if self._shortcut else total)
 
 

@@ -17,6 +17,7 @@ FRAME = STRIDE * HOP
 FILTERS = torch.from_numpy(mel_filters(WINDOW, MELS).T.copy())  # bins x mels
 _HANN = torch.hann_window(WINDOW)
 _PIECES = 25  # of a window, in the Fourier transform. The number is odd, and gave the least time
+_BINS = np.arange(_PIECES // 2 + 1)[:, None] + _PIECES * np.arange(WINDOW // _PIECES)  # in the order that it gives them
 _FLOOR = 1e-8  # white noise at -86 dBFS: digital silence and the quietest room look alike
 _CENTRE, _SPREAD = -9.0, 4.0  # of the log, over speech and noise at ordinary levels
 
@@ -37,36 +38,42 @@ def compress(power: Tensor) -> Tensor:
 
 
 def emit(graph: Graph) -> str:
-    """`compress(mel_power(samples))`."""
+    """`compress(mel_power(samples))`, as 1 x streams x frames x (STRIDE * MELS)."""
+    frames = graph.op("Mul", graph.op("Reshape", _emit_windows(graph), [-1, WINDOW]), _HANN.numpy())
+    gain = np.exp(-_CENTRE)  # before the log, it takes the centre off
+    filters = FILTERS.numpy()[np.minimum(_BINS, WINDOW - _BINS)]
+    filters[0, _BINS[0] > WINDOW // 2] = 0  # residue 0 is its own mirror, and has these bins twice
+    power = graph.op("Gemm", _emit_spectra(graph, frames), gain * filters.reshape(-1, MELS), gain * _FLOOR, transA=1)
+    return graph.by_stream(graph.op("Mul", graph.op("Log", power), 1 / _SPREAD), STRIDE * MELS)
+
+
+def _emit_windows(graph: Graph) -> str:
     block = HOP // 2  # the largest that divides both hop and window
-    windows = graph.windows(graph.op("Reshape", "samples", [0, -1, block]), [block], width=WINDOW // block, stride=2)
-    frames = graph.op("Mul", graph.op("Reshape", windows, [-1, WINDOW]), _HANN.numpy())
-    logs = graph.op("Log", graph.op("Add", _emit_mel_power(graph, frames), _FLOOR))
-    return graph.unflatten(graph.op("Mul", graph.op("Sub", logs, _CENTRE), 1 / _SPREAD), like=windows, axis=2)
+    blocks, width = graph.op("Reshape", graph.samples_with_past(WINDOW - HOP), [0, -1, block]), WINDOW // block
+    lasts = graph.op("Range", width - 1, graph.op("Squeeze", graph.op("Shape", blocks, start=1, end=2)), HOP // block)
+    return graph.op(
+        "Gather", blocks, graph.op("Add", graph.op("Unsqueeze", lasts, [1]), np.arange(1 - width, 1)), axis=1
+    )
 
 
-def _emit_mel_power(graph: Graph, frames: str) -> str:
-    """A two-step FFT as matrix products, which onnxruntime does many times faster than its own STFT.
+def _emit_spectra(graph: Graph, frames: str) -> str:
+    """The power in `_BINS` x frames, by a two-step FFT as matrix products: many times faster than onnxruntime's STFT.
 
     The first step transforms across a frame's pieces. Its result for a residue r gives the bins r, r + _PIECES, and so
-    on round the circle. A real signal's bins mirror each other, so half the residues are enough.
+    on round the circle. A real signal's bins mirror each other, so half the residues are enough. The frames lie on the
+    last axis, so that each product takes them all at once.
     """
-    length, residues = WINDOW // _PIECES, np.arange(_PIECES // 2 + 1)
-    angles = 2 * np.pi / _PIECES * np.outer(residues, np.arange(_PIECES))
+    residues, length = _BINS.shape
+    angles = 2 * np.pi / _PIECES * np.outer(np.arange(residues), np.arange(_PIECES))
     across = np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(-1, _PIECES)
-    sums = graph.op("MatMul", across, graph.op("Reshape", frames, [-1, _PIECES, length]))
-    by_residue = graph.op("Transpose", graph.op("Reshape", sums, [-1, len(residues), 2 * length]), perm=[1, 0, 2])
+    sums = graph.op("MatMul", across, graph.op("Reshape", graph.op("Transpose", frames, perm=[1, 0]), [_PIECES, -1]))
 
     # The file holds the second basis as a formula, which is worked out once on loading: as numbers it takes 53 kB.
-    bins = residues[:, None] + _PIECES * np.arange(length)
-    products = graph.op("Mul", np.tile(np.arange(float(length)), 2)[:, None], bins[:, None].astype(float))
-    turned = graph.op("Add", products, np.repeat([0, WINDOW / 4], length)[:, None])  # the sines are imaginary
-    phases = graph.op("Mul", graph.op("Mod", turned, float(WINDOW), fmod=1), 2 * np.pi / WINDOW)
-    real, imaginary = (graph.op("MatMul", by_residue, graph.op(wave, phases)) for wave in ("Cos", "Sin"))
-    power = graph.op("Add", graph.op("Mul", real, real), graph.op("Mul", imaginary, imaginary))
-
-    filters = FILTERS.numpy()[np.minimum(bins, WINDOW - bins)]
-    filters[0, bins[0] > WINDOW // 2] = 0  # residue 0 is its own mirror, and has these bins twice
-    return graph.op(
-        "MatMul", graph.op("Flatten", graph.op("Transpose", power, perm=[1, 0, 2])), filters.reshape(-1, MELS)
-    )
+    # Its rows give each bin's real and imaginary parts; its columns take the cosines' sums and then the sines'.
+    products = graph.op("Mul", np.tile(_BINS, 2)[:, :, None] * 1.0, np.tile(np.arange(length), 2) * 1.0)
+    quarter_turns = np.repeat([0, -1], length)[:, None] + np.repeat([0, 1], length)
+    turned = graph.op("Mod", graph.op("Add", products, quarter_turns * WINDOW / 4), float(WINDOW), fmod=1)
+    basis = graph.op("Cos", graph.op("Mul", turned, 2 * np.pi / WINDOW))
+    parts = graph.op("MatMul", basis, graph.op("Reshape", sums, [residues, 2 * length, -1]))
+    squares = graph.op("Reshape", graph.op("Mul", parts, parts), [residues, 2, -1])
+    return graph.op("Reshape", graph.op("ReduceSum", squares, [1]), [_BINS.size, -1])

@@ -1,10 +1,9 @@
 """Causal layers. Each computes whole rows in torch (`forward`) and writes itself as streaming ONNX (`emit`).
 
-Tensors are rows x time x channels. Every weight and statistic is exported under its own name, so a retrain can start
-from an exported file.
+Tensors are rows x time x channels in torch, and have a leading 1 in the graph. Every weight and statistic is exported
+under its own name, so a retrain can start from an exported file.
 """
 
-import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -44,14 +43,15 @@ class Chain(Layer):
         return x
 
     def emit(self, graph: Graph, x: str) -> str:
-        """Dense layers work on plain rows, where onnxruntime fuses each with its bias, its ReLU and its INT8 scales."""
-        for _, group in itertools.groupby(self._layers, lambda layer: isinstance(layer, Dense | Relu)):
-            layers = list(group)
-            on_rows = any(isinstance(layer, Dense) for layer in layers)
-            y = graph.op("Flatten", x, axis=-1) if on_rows else x
-            for layer in layers:
-                y = layer.emit(graph, y)
-            x = graph.unflatten(y, like=x) if on_rows else y
+        layers = list(self._layers)
+        while layers:
+            match layers:
+                case [Taps() as taps, Dense() as first, Relu(), Dense() as second, *layers]:
+                    x = graph.block(x, taps, first, second)
+                case [Dense() as first, Relu(), Dense() as second, *layers]:
+                    x = graph.dense_pair(x, first, second)
+                case [layer, *layers]:
+                    x = layer.emit(graph, x)
         return x
 
 
@@ -119,7 +119,7 @@ class Dense(Layer):
         return functional.linear(x, self.matrix.T, self.bias)
 
     def emit(self, graph: Graph, x: str) -> str:
-        return graph.op("Gemm", x, graph.weight(self.matrix), graph.weight(self.bias))
+        return graph.dense(x, self)
 
 
 class _Depthwise(torch.autograd.Function):
@@ -157,20 +157,14 @@ class Taps(Layer):
     def __init__(self, channels: int, width: int, dilation: int) -> None:
         super().__init__()
         self.taps = nn.Parameter(torch.randn(width, channels) / width**0.5)
-        self._dilation = dilation
+        self.dilation = dilation
 
     def forward(self, x: Tensor) -> Tensor:
-        padded = functional.pad(x, (0, 0, (len(self.taps) - 1) * self._dilation, 0))
-        return depthwise(padded, self.taps, self._dilation)
+        padded = functional.pad(x, (0, 0, (len(self.taps) - 1) * self.dilation, 0))
+        return depthwise(padded, self.taps, self.dilation)
 
     def emit(self, graph: Graph, x: str) -> str:
-        """All the streams make one image, a stream to a line. On x86, onnxruntime needs neither transposition."""
-        width, channels = self.taps.shape
-        joined = graph.with_past(x, [channels], (width - 1) * self._dilation)
-        image = graph.op("Transpose", graph.op("Unsqueeze", joined, [0]), perm=[0, 3, 1, 2])
-        kernel = graph.op("Reshape", graph.op("Transpose", graph.weight(self.taps)), [channels, 1, 1, width])
-        filtered = graph.op("Conv", image, kernel, group=channels, dilations=[1, self._dilation])
-        return graph.op("Squeeze", graph.op("Transpose", filtered, perm=[0, 2, 3, 1]), [0])
+        return graph.taps(x, self)
 
 
 class Stack(Layer):
@@ -184,7 +178,11 @@ class Stack(Layer):
         return functional.pad(x, (0, 0, self._width - STRIDE, 0)).unfold(1, self._width, STRIDE).mT.flatten(2)
 
     def emit(self, graph: Graph, x: str) -> str:
-        return graph.op("Reshape", graph.windows(x, [MELS], width=self._width, stride=STRIDE), [0, 0, -1])
+        """`x` already has STRIDE mel frames side by side."""
+        past = self._width // STRIDE - 1
+        joined = graph.with_past(x, channels=STRIDE * MELS, past=past)
+        earlier = [graph.op("Slice", joined, [start], [start - past], [2]) for start in range(past)]
+        return graph.op("Concat", *earlier, x, axis=3)
 
 
 class Smooth(Layer):
@@ -197,8 +195,9 @@ class Smooth(Layer):
         return padded.unfold(1, self._WIDTH, 1).mean(dim=-1) + _PRIOR_LOGIT
 
     def emit(self, graph: Graph, x: str) -> str:
-        windows = graph.windows(x, [1], width=self._WIDTH)
-        return graph.op("Add", graph.op("ReduceMean", windows, [2], keepdims=0), _PRIOR_LOGIT)
+        joined = graph.with_past(x, channels=1, past=self._WIDTH - 1)
+        # The pool takes the streams for its channels, and the time and the logits for its image.
+        return graph.op("Add", graph.op("AveragePool", joined, kernel_shape=[self._WIDTH, 1]), _PRIOR_LOGIT)
 
 
 def blocks(channels: int, dilations: Sequence[int]) -> list[Layer]:

@@ -2,15 +2,20 @@
 import numpy as np
 import pytest
 
-from tests.needs import need_module
+from tests.needs import ROOT, need_module
 from tests.sounds import take
 
 torch = need_module("torch")
 
+from kws import Detector
+from kws.audio import read_audio
 from kws.card import ModelCard
 from kws.errors import InputError
+from kws.manifest import Manifest, Recording, Segment, Source
+from kws.models import STARTER
 from kws.runtime import open_session
 from kws.training.export import onnx_file
+from kws.training.export.quantise import quantise
 from kws.training.fitting.optimiser import Optimiser
 from kws.training.networks import frontend
 from kws.training.networks.graph import Graph
@@ -43,10 +48,23 @@ def test_the_streaming_graph_equals_torch(name):
 def test_the_graphs_fft_gives_torchs_features():
     samples, graph = np.random.default_rng(0).uniform(-1, 1, (2, 3200)).astype(np.float32), Graph({}, half=False)
     samples[1] = 0.5 + 0.5 * np.sin(np.arange(3200) * 2 * np.pi * 25 / 400) + samples[1] / 100  # bins of residue 0
-    session = open_session(graph.finish(graph.op("Flatten", frontend.emit(graph))).SerializeToString())
+    session = open_session(graph.finish(graph.op("Flatten", frontend.emit(graph), axis=2)).SerializeToString())
     [features] = session.run(["posteriors"], {"samples": samples, "state": np.zeros((2, 240), np.float32)})
     expected = frontend.compress(frontend.mel_power(torch.from_numpy(samples)))
     np.testing.assert_allclose(features, expected.flatten(1), atol=1e-3)
+
+
+def test_the_int8_graph_is_valid_small_and_follows_the_float_one(tmp_path):
+    onnx, sample = need_module("onnx"), ROOT / "static/audio/sample.wav"
+    word = Segment("a", Recording("a", sample), "a", Source.POSITIVE, "Акылай")
+    quantise(STARTER, Manifest.of([word]), tmp_path / "int8.onnx")
+    graph = onnx.load(tmp_path / "int8.onnx")
+    onnx.checker.check_model(graph)
+    assert len(graph.graph.node) < 160  # a lone stream's cost follows this number
+    expected = Detector.load(STARTER).posteriors(read_audio(sample))
+    streamed = Detector.load(tmp_path / "int8.onnx").scan(np.array_split(read_audio(sample), 100))
+    assert expected.max() > 0.9
+    np.testing.assert_allclose(streamed, expected, atol=0.1)
 
 
 def test_a_mismatch_with_torch_raises():
