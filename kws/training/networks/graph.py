@@ -1,7 +1,7 @@
 """Builds the streaming ONNX graph. Tensors are 1 x streams x time x channels, and all history is one row a stream.
 
-A lone stream's cost is mostly the number of nodes. With four axes, a tensor is an image with its channels last, a stream
-to a line, which each layer takes as it is.
+A lone stream's cost is mostly the number of nodes. With four axes, a tensor is an image with its channels last, a
+stream to a line, which each layer takes as it is.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,6 @@
 # ruff: noqa: E402
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -65,6 +67,14 @@ def test_the_int8_graph_is_valid_small_and_follows_the_float_one(tmp_path):
     streamed = Detector.load(tmp_path / "int8.onnx").scan(np.array_split(read_audio(sample), 100))
     assert expected.max() > 0.9
     np.testing.assert_allclose(streamed, expected, atol=0.1)
+
+
+def test_a_file_of_version_0_1_runs_and_gives_its_weights():
+    """A BC-ResNet with the weights of `lively`, in that version's graph."""
+    path, network = Path(__file__).with_name("version-0.1.onnx"), new_network("bc-resnet")
+    onnx_file.load_weights(network, path)
+    assert Detector.load(path).posteriors(take(after_s=3)).std() > 0.03
+    onnx_file.check(network, Detector.load(path), take(after_s=3))
 
 
 def test_a_mismatch_with_torch_raises():
