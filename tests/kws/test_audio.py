@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ import soundfile
 
 from kws import audio
 from kws.errors import InputError
-from tests.needs import need_shared
+from tests.needs import need_program, need_shared
 
 
 def tone(rate, seconds=1.0):
@@ -73,3 +75,69 @@ def test_files_from_browsers_and_phones_keep_their_length(pattern, seconds):
     durations = [len(audio.read_audio(path)) / 16000 for path in need_shared("files").glob(pattern)]
     assert durations
     assert durations == pytest.approx([seconds] * len(durations), abs=0.07)
+
+
+def by_ffmpeg(path, *options, rate=16000, channels=1):
+    """One second of the tone, in the format that the path names."""
+    source = encoded(np.column_stack([tone(rate)] * channels), rate).getvalue()
+    subprocess.run([need_program("ffmpeg"), "-v", "error", "-i", "-", *options, path], input=source, check=True)
+    return path.read_bytes()
+
+
+def loud_tenths(samples):
+    """How many tenths of a second hold the 440 Hz tone."""
+    spectra = np.abs(np.fft.rfft(samples[: len(samples) // 1600 * 1600].reshape(-1, 1600)))
+    return int(((spectra.argmax(axis=1) == 44) & (spectra[:, 44] > 150)).sum())
+
+
+@pytest.mark.parametrize("suffix", ["opus", "ogg", "wav", "flac", "webm", "m4a", "mp3", "aac"])
+def test_files_joined_end_to_end_are_read_whole_though_rate_and_channels_change(tmp_path, suffix):
+    first, second = by_ffmpeg(tmp_path / f"a.{suffix}"), by_ffmpeg(tmp_path / f"b.{suffix}", rate=48000, channels=2)
+    (tmp_path / "joined").write_bytes(first + second + first)
+    samples = audio.read_audio(tmp_path / "joined")
+    assert 29 <= loud_tenths(samples) <= 32
+    assert audio.duration_s(tmp_path / "joined") == len(samples) / 16000 == pytest.approx(3.15, abs=0.25)
+
+
+def test_a_file_of_countless_tiny_parts_is_refused():
+    with pytest.raises(InputError, match="joined end to end"):
+        audio.decode(io.BytesIO(encoded(np.zeros(50)).getvalue() * 10_000))
+
+
+@pytest.mark.parametrize("right", [-1, -0.8])
+def test_channels_that_cancel_out_keep_their_sound(right):
+    samples = audio.decode(encoded(np.column_stack([tone(16000), right * tone(16000)])))
+    np.testing.assert_allclose(samples, tone(16000), atol=1e-4)
+
+
+def test_two_people_on_two_channels_are_both_kept():
+    left, right = np.random.default_rng(0).uniform(-0.5, 0.5, (2, 16000)).astype(np.float32)
+    np.testing.assert_allclose(audio.to_mono(np.column_stack([left, right])), (left + right) / 2, atol=1e-6)
+
+
+def test_floats_at_int16_scale_are_refused_and_an_overshoot_is_not():
+    with pytest.raises(InputError, match="divide them by 32768"):
+        audio.decode(encoded(tone(16000) * 3000, subtype="FLOAT"))
+    assert audio.to_pcm16(audio.decode(encoded(tone(16000) * 2.4, subtype="FLOAT"))).max() == 32767
+
+
+def test_too_many_channels_are_refused_before_decoding(tmp_path):
+    with pytest.raises(audio.TooManyChannelsError, match="255 channels"):
+        audio.decode(encoded(np.zeros((2000, 255)), 192_000, "OGG"), max_duration_s=0)
+    surround = by_ffmpeg(tmp_path / "a.m4a", channels=8)
+    assert loud_tenths(audio.decode(io.BytesIO(surround))) >= 9
+    with pytest.raises(audio.TooManyChannelsError, match="8 channels"):
+        audio.decode(io.BytesIO(surround), max_duration_s=0, max_channels=2)
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    tagged = by_ffmpeg(tmp_path / "a.m4a", "-metadata", "title=SPOILT").replace(b"SPOILT", "Акылай".encode("cp1251"))
+    assert loud_tenths(audio.decode(io.BytesIO(tagged))) >= 9
+
+
+def test_without_pyav_an_mp3_is_read_whole_or_not_at_all(tmp_path, monkeypatch):
+    mp3 = by_ffmpeg(tmp_path / "a.mp3")
+    monkeypatch.setitem(sys.modules, "av", None)
+    assert len(audio.decode(io.BytesIO(mp3))) == 16000
+    with pytest.raises(ModuleNotFoundError):
+        audio.decode(io.BytesIO(mp3 * 5))
