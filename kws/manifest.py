@@ -78,6 +78,11 @@ class Segment:
     age_band: str = ""
     words: tuple[TimedWord, ...] = ()
 
+    @property
+    def is_unlabelled(self) -> bool:
+        """Whether it is a whole file of background, with no speaker but itself."""
+        return self.source.is_background and self.speaker == self.recording.id and not self.end_s
+
     def labelled(self, word: str) -> "Segment":
         return replace(self, source=source_of(self.text, word, given=self.source) or self.source)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from kws.audio import duration_s, open_audio
@@ -41,6 +41,25 @@ def choose_background_split(file_s: float, held_s: Mapping[Split, float]) -> Spl
     return Split.TRAIN
 
 
+class BackgroundSplitter:
+    """Places background files one after another, by the seconds that each split holds: speech apart from noise."""
+
+    def __init__(self, held_s: Iterable[tuple[Source, Split, float]] = ()) -> None:
+        self._held_s: defaultdict[Source, defaultdict[Split, float]] = defaultdict(lambda: defaultdict(float))
+        for source, split, seconds in held_s:
+            self._held_s[source][split] += seconds
+
+    def place(self, source: Source, file_s: float, given: Split | None = None) -> Split:
+        """The split for one more file, which then counts towards it. A given split is kept."""
+        split = given or choose_background_split(file_s, self._held_s[source])
+        self._held_s[source][split] += file_s
+        return split
+
+
+def seconds_of(segments: Iterable[Segment]) -> float:
+    return sum((segment.end_s or duration_s(segment.recording.path)) - segment.start_s for segment in segments)
+
+
 def arrival_order(speaker: str) -> bytes:
     """A sort key that is the same on every run and has nothing to do with how a data set numbers its speakers."""
     return hashlib.sha256(speaker.encode(errors="surrogateescape")).digest()
@@ -57,13 +76,11 @@ def assign_splits(manifest: Manifest) -> Manifest:
         by_speaker[segment.speaker].append(segment)
     splits = {segment.speaker: segment.split for segment in manifest if segment.split}
     voices: defaultdict[tuple[str, bool], Counter[Split]] = defaultdict(Counter)
-    held_s: defaultdict[Source, defaultdict[Split, float]] = defaultdict(lambda: defaultdict(float))
+    background = BackgroundSplitter()
     for speaker in sorted(by_speaker, key=lambda name: (name not in splits, arrival_order(name))):
         own = by_speaker[speaker]
         if all(segment.source.is_background for segment in own):
-            file_s = sum((segment.end_s or duration_s(segment.recording.path)) - segment.start_s for segment in own)
-            held = held_s[own[0].source]
-            held[splits.setdefault(speaker, choose_background_split(file_s, held))] += file_s
+            splits[speaker] = background.place(own[0].source, seconds_of(own), splits.get(speaker))
         else:
             counts = voices[own[0].recording.origin, any(segment.source is Source.POSITIVE for segment in own)]
             counts[splits.setdefault(speaker, choose_split(counts))] += 1

@@ -1,11 +1,19 @@
 """Options that several subcommands share."""
 
+import atexit
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from kws.errors import InputError
-from kws.formats import read_dataset
-from kws.manifest import Manifest, Source
+from kws.formats import stream_dataset, stream_takes
+from kws.formats.shared import split_list
+from kws.formats.shared.archives import is_archive, unpacked, without_wrapper
+from kws.manifest import Manifest, Segment, Source
+from kws.notices import Notice, Notify
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -22,24 +30,78 @@ def check_threshold(args: Namespace) -> None:
         raise InputError("The threshold must be between 0 and 1.")
 
 
-def add_audio(parser: ArgumentParser) -> None:
+def add_audio(parser: ArgumentParser, *, paths: bool = False) -> None:
+    """With `paths`, data sets are given without `--data`."""
+    if paths:
+        parser.add_argument("data", type=Path, nargs="*", metavar="DIR", help="data sets, folders of them, or archives")
     for name, text in {
-        "--data": "a data set (Kaldi, Speech Commands, the output of `kws synth`), or a folder of them",
+        "--takes": "recordings of the wake word, under any names; each subfolder is a speaker",
+        "--data": "a labelled data set (Kaldi, Speech Commands, the output of `kws synth`), or a folder of them",
         "--speech": "background speech without the word",
         "--noise": "background noise",
     }.items():
-        parser.add_argument(name, type=Path, nargs="+", action="extend", default=[], metavar="DIR", help=text)
+        if not (paths and name == "--data"):
+            parser.add_argument(name, type=Path, nargs="+", action="extend", default=[], metavar="DIR", help=text)
+    parser.add_argument("--splits", type=Path, metavar="FILE", help="who is in which split, from `kws split --out`")
 
 
-def read_audio_options(args: Namespace, word: str | None = None) -> Manifest:
-    """A speaker id that two data sets share is taken for one speaker."""
-    manifest = Manifest()
-    for paths, source in ((args.data, None), (args.speech, Source.PODCAST), (args.noise, Source.NOISE)):
-        for path in paths:
-            manifest += read_dataset(path, background=source, word=word)
-    if not manifest:
-        raise InputError("Give some audio, with --data, --speech or --noise.")
-    return manifest
+def print_notice(notice: Notice) -> None:
+    print(notice, file=sys.stderr)
+
+
+def read_audio_options(
+    args: Namespace,
+    word: str | None = None,
+    *,
+    required: bool = True,
+    confusables: Collection[str] = (),
+    notify: Notify = print_notice,
+) -> Manifest:
+    """All the audio that was given. Unless it is `required`, that may be none. Archives stay unpacked until the end."""
+    if not (required or _is_any_given(args)):
+        return Manifest()
+    archives = ExitStack()
+    atexit.register(archives.close)
+    segments = list(stream_audio_options(args, word, archives=archives, confusables=confusables, notify=notify))
+    # A file that is a take or has labels is not background, though it lies in a folder that was given as that.
+    labelled = {s.recording.path.resolve() for s in segments if not s.is_unlabelled}
+    return Manifest.of(s for s in segments if not s.is_unlabelled or s.recording.path.resolve() not in labelled)
+
+
+def stream_audio_options(
+    args: Namespace,
+    word: str | None,
+    *,
+    archives: ExitStack,
+    confusables: Collection[str] = (),
+    notify: Notify = print_notice,
+) -> Iterator[Segment]:
+    """A speaker id that two data sets share is taken for one speaker. Archives are unpacked into `archives`."""
+    if not _is_any_given(args):
+        raise InputError("Give some audio: a data set, or a folder with --takes, --speech or --noise.")
+    if args.takes and not word:
+        raise InputError("--takes needs --word, to say which word they are takes of.")
+    splits = split_list.read(args.splits) if args.splits else {}
+    place = args.splits.resolve().parent if args.splits else Path()
+
+    def segments() -> Iterator[Segment]:
+        for path in dict.fromkeys(args.takes):
+            folder = archives.enter_context(unpacked(path))
+            yield from stream_takes(
+                without_wrapper(folder) if is_archive(path) else path, word=word or "", notify=notify
+            )
+        for paths, source in ((args.data, None), (args.speech, Source.PODCAST), (args.noise, Source.NOISE)):
+            for path in dict.fromkeys(paths):
+                folder = archives.enter_context(unpacked(path))
+                yield from stream_dataset(folder, background=source, word=word, confusables=confusables, notify=notify)
+
+    for segment in segments():
+        split = splits.get(split_list.name_in(place, segment)) if splits else None
+        yield replace(segment, split=split) if split else segment
+
+
+def _is_any_given(args: Namespace) -> bool:
+    return bool(args.takes or args.data or args.speech or args.noise)
 
 
 def prepare_output(path: Path) -> None:

@@ -1,67 +1,71 @@
 """Data set formats, recognised by their layout."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from kws.errors import InputError
-from kws.formats import common_voice, folder, kaldi, speech_commands, webdataset
-from kws.formats.shared import synthetic_list
-from kws.manifest import MANIFEST_NAME, Manifest, Segment, Source, read_segments, words_of
+from kws.formats import takes
+from kws.formats.walk import Walk
+from kws.manifest import Manifest, Segment, Source, label_segments
+from kws.notices import Notice, Notify, log_notice
 
 
-def read_dataset(path: Path, *, background: Source | None = None, word: str | None = None) -> Manifest:
+def read_dataset(
+    path: Path,
+    *,
+    background: Source | None = None,
+    word: str | None = None,
+    confusables: Collection[str] = (),
+    notify: Notify = log_notice,
+) -> Manifest:
     """Read a data set in any known layout, or a folder of them. Speaker ids are those of the data set.
 
     Audio with no labels becomes `background`: by default noise in a folder whose name says so, otherwise speech.
-    Nothing is positive without `word`.
+    Nothing is positive without `word`. With it, unlabelled audio that may be takes of the word raises
+    `folder.UnlabelledError`. `notify` is told of each clip or file that is left out.
     """
-    return Manifest.of(stream_dataset(path, background=background, word=word))
+    return Manifest.of(stream_dataset(path, background=background, word=word, confusables=confusables, notify=notify))
 
 
-def stream_dataset(path: Path, *, background: Source | None = None, word: str | None = None) -> Iterator[Segment]:
+def stream_dataset(
+    path: Path,
+    *,
+    background: Source | None = None,
+    word: str | None = None,
+    confusables: Collection[str] = (),
+    notify: Notify = log_notice,
+) -> Iterator[Segment]:
     """As `read_dataset`, for a data set of any size."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
-    path, segment = path.resolve(), None
-    for segment in _read(path, background, word, root=path.parent):
-        yield segment.labelled(word) if word else segment
-    if segment is None:
-        raise InputError(f"{path} holds no audio.")
+    witness = _Witness(path, notify)
+    segments = Walk(path.resolve(), background=background, word=word, notify=witness).segments()
+    if word:
+        segments = label_segments(segments, word, confusables=confusables, notify=witness)
+    return witness.require_some(segments)
 
 
-def _read(path: Path, background: Source | None, word: str | None, *, root: Path) -> Iterator[Segment]:
-    if path.is_file():
-        segment = folder.unlabelled(path, background, root=root)
-        if word:
-            _refuse_takes(path.relative_to(root.parent) if path.parent == root else path.relative_to(root), word)
-        yield _from(segment, path.parent)
-    elif (labelled := _read_labelled(path)) is not None:
-        yield from synthetic_list.marked((_from(segment, path) for segment in labelled), path)
-    else:
-        for child in folder.children(path):
-            yield from _read(child, background, word, root=root)
+def stream_takes(path: Path, *, word: str, notify: Notify = log_notice) -> Iterator[Segment]:
+    """Recordings of `word` under any names. Each subfolder is a speaker, and the loose files are one more."""
+    witness = _Witness(path, notify)
+    return witness.require_some(takes.read(path.resolve(), word, witness))
 
 
-def _refuse_takes(path: Path, word: str) -> None:
-    """Taken as background, takes of the word would teach the detector to ignore it."""
-    for name in reversed(path.parts[:-1]):
-        if folder.names_background(name):
-            return
-        if words_of(name) == words_of(word):
-            raise InputError(
-                f"{path.parent} has no labels, so it would be background that never holds «{word}». If it is, move it "
-                f"to a folder named background. Name takes {word}/<speaker>_nohash_<number>.wav, and give the folder "
-                "above."
-            )
+class _Witness:
+    """Passes notices on, and keeps the first to say why nothing was left."""
 
+    def __init__(self, path: Path, notify: Notify) -> None:
+        self._path, self._notify, self._first = path, notify, ""
 
-def _read_labelled(path: Path) -> Iterator[Segment] | None:
-    if (path / MANIFEST_NAME).is_file():
-        return read_segments(path / MANIFEST_NAME)
-    layouts = (kaldi, webdataset, common_voice, speech_commands)
-    return next((layout.read(path) for layout in layouts if layout.recognises(path)), None)
+    def __call__(self, notice: Notice) -> None:
+        self._first = self._first or str(notice)
+        self._notify(notice)
 
-
-def _from(segment: Segment, origin: Path) -> Segment:
-    return replace(segment, recording=replace(segment.recording, origin=segment.recording.origin or origin.name))
+    def require_some(self, segments: Iterable[Segment]) -> Iterator[Segment]:
+        if not self._path.exists():
+            raise InputError(f"{self._path} does not exist.")
+        segment = None
+        for segment in segments:
+            yield segment
+        if segment is None and self._first:
+            raise InputError(f"{self._path} holds no audio that can be used. {self._first}")
+        if segment is None:
+            raise InputError(f"{self._path} holds no audio.")

@@ -1,14 +1,20 @@
-"""Common Voice, read as background speech: `clips/` and tables whose columns vary by release."""
+"""Common Voice, read as background speech. Its tables' columns vary by release.
 
-from collections.abc import Iterator
+Scripted Speech has `clips/` and a table for each split. Spontaneous Speech has `audios/` and `ss-corpus-LOCALE.tsv`.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from kws.errors import InputError
-from kws.formats.shared.tables import find, read_lines, split_named
+from kws.formats.shared.tables import find, read_rows, split_named
 from kws.manifest import Recording, Segment, Source, Split
+from kws.notices import Notice, Notify, Reason, log_notice
 
 _SPLIT_TABLES = ("train", "dev", "test")
-_REQUIRED = ("client_id", "path", "sentence")
+# The columns for the speaker, the file and the transcript.
+_SCRIPTED, _SPONTANEOUS = ("client_id", "path", "sentence"), ("client_id", "audio_file", "transcription")
 # Its forties straddle two of our bands, and its teens hold minors.
 _AGE_BANDS = {"twenties": "18-29", "thirties": "30-44", "fifties": "45-59"} | dict.fromkeys(
     ["sixties", "seventies", "eighties", "nineties"], "60+"
@@ -21,43 +27,74 @@ _GENDERS = {
 
 
 def recognises(folder: Path) -> bool:
-    return bool(find(folder, "clips")) and any(folder.glob("*.[tT][sS][vV]"))
+    return bool(_spontaneous_tables(folder) or _scripted_tables(folder))
 
 
-def read(folder: Path) -> Iterator[Segment]:
+def read(folder: Path, notify: Notify = log_notice) -> Iterator[Segment]:
     """The validated clips. A speaker who is in the train, dev or test table has that split."""
-    clips = find(folder, "clips") or folder
-    parts = {path: split_named(name) for name in _SPLIT_TABLES if (path := find(folder, f"{name}.tsv"))}
-    splits: dict[str, Split | None] = {row["client_id"]: parts[path] for path in parts for row in _rows(path)}
-    validated = find(folder, "validated.tsv")
-    for table in [validated] if validated else parts or sorted(folder.glob("[!.]*.[tT][sS][vV]"))[:1]:
-        for row in _rows(table):
-            name = Path(row["path"].replace("\\", "/")).name
-            path = clips / (name if "." in name else f"{name}.mp3")  # early releases leave the suffix out
+    if tables := _spontaneous_tables(folder):
+        audio, columns = find(folder, "audios"), _SPONTANEOUS
+        rows = (row for table in tables for row in _rows(table, columns))
+        given = ((row["client_id"], split_named(row.get("split", ""))) for row in rows)
+    else:
+        audio, columns, tables = find(folder, "clips"), _SCRIPTED, _scripted_tables(folder)
+        given = ((row["client_id"], split_named(part.stem)) for part in _parts(folder) for row in _rows(part, columns))
+    splits = _one_split_each(given, notify)
+    for table in tables:
+        for row in _rows(table, columns):
+            speaker, file, text = (row[column] for column in columns)
+            name = Path(file.replace("\\", "/")).name
+            path = (audio or folder) / (name if "." in name else f"{name}.mp3")  # early releases leave the suffix out
             yield Segment(
                 name,
                 Recording(name, path),
-                row["client_id"],
+                speaker,
                 Source.PODCAST,
-                row["sentence"],
-                split=splits.get(row["client_id"]),
+                text,
+                split=splits.get(speaker),
                 gender=_GENDERS.get(row.get("gender", "").lower(), ""),
                 age_band=_AGE_BANDS.get(row.get("age", "").lower(), ""),
             )
 
 
-def _rows(path: Path) -> Iterator[dict[str, str]]:
-    """Quotes are plain characters in these tables, so they are split on tabs alone."""
-    lines = read_lines(path)
-    for _, line in lines:
-        header = [cell.strip().lower() for cell in line.split("\t")]
-        if set(_REQUIRED) <= set(header):
-            break
-    else:
-        raise InputError(f"{path} has no header with the columns {', '.join(_REQUIRED)}, separated by tabs.")
-    for number, line in lines:
-        row = dict(zip(header, map(str.strip, line.split("\t")), strict=False))
-        if not (row.get("client_id") and row.get("path")) or "sentence" not in row or "\0" in line:
-            raise InputError(f"{path}, line {number}: it lacks a client_id, a path or a sentence.")
-        if row["client_id"].lower() != "client_id":  # tables that were joined end to end repeat the header
-            yield row
+def _tables(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.[tTcC][sS][vV]"), key=lambda path: (path.suffix.lower() != ".tsv", path.name))
+
+
+def _spontaneous_tables(folder: Path) -> list[Path]:
+    tables = [path for path in _tables(folder) if path.name.lower().startswith("ss-corpus")]
+    return [path for path in tables if path.suffix == tables[0].suffix]  # not a spreadsheet's copy as well
+
+
+def _scripted_tables(folder: Path) -> list[Path]:
+    if not find(folder, "clips"):
+        return []
+    others = [path for path in _tables(folder) if path.suffix.lower() == ".tsv" and path.stem != "speaker-splits"]
+    return _named(folder, "validated") or _parts(folder) or others[:1]
+
+
+def _parts(folder: Path) -> list[Path]:
+    return [path for name in _SPLIT_TABLES for path in _named(folder, name)]
+
+
+def _named(folder: Path, name: str) -> list[Path]:
+    return [path for path in _tables(folder) if path.stem.lower() == name][:1]
+
+
+def _rows(path: Path, columns: tuple[str, str, str]) -> Iterator[dict[str, str]]:
+    for number, row in read_rows(path, columns):
+        if not (row[columns[0]] and row[columns[1]]):
+            raise InputError(f"{path}, line {number}: it lacks its {columns[0]} or its {columns[1]}.")
+        yield row
+
+
+def _one_split_each(given: Iterable[tuple[str, Split | None]], notify: Notify) -> dict[str, Split]:
+    """A speaker who is in several goes to the one that is held out furthest, so that no test voice is trained on."""
+    seen: defaultdict[str, set[Split]] = defaultdict(set)
+    for speaker, split in given:
+        if split:
+            seen[speaker].add(split)
+    chosen = {speaker: max(splits, key=list(Split).index) for speaker, splits in seen.items()}
+    for speaker in (speaker for speaker, splits in seen.items() if len(splits) > 1):
+        notify(Notice(speaker, Reason.SEVERAL_SPLITS, chosen[speaker]))
+    return chosen

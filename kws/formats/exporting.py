@@ -13,7 +13,7 @@ from kws.errors import InputError
 from kws.formats import kaldi, speech_commands, webdataset
 from kws.formats.shared import synthetic_list
 from kws.formats.shared.tables import as_text
-from kws.formats.shared.writing import Recordings, Skip, plain_name
+from kws.formats.shared.writing import Recordings, Skip, plain_speaker
 from kws.manifest import Segment, Source, Split
 
 
@@ -25,7 +25,7 @@ class Writer:
 
 
 WRITERS = {
-    "kaldi": Writer(kaldi.write, lambda segment: plain_name(segment.speaker)),
+    "kaldi": Writer(kaldi.write, plain_speaker),
     "webdataset": Writer(webdataset.write, card_header=webdataset.card_header),
     "speech-commands": Writer(speech_commands.write, speech_commands.speaker_name),
 }

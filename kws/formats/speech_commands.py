@@ -13,12 +13,14 @@ from anyascii import anyascii
 
 from kws.audio import SAMPLE_RATE, Samples, encode_wav
 from kws.errors import InputError
-from kws.formats.folder import background_segment, children
+from kws.formats.folder import background_segment, entries, may_be_audio
 from kws.formats.shared.cutting import Cut, cut_recording
-from kws.formats.shared.tables import find, read_lines, scratch_database
+from kws.formats.shared.tables import find, read_lines, read_rows, scratch_database
 from kws.formats.shared.writing import NAMES_SCHEMA, Recordings, Skip, copy_as_wav, plain_name, unique_name
-from kws.manifest import Recording, Segment, Source, Split, words_of
+from kws.manifest import Recording, Segment, Source, Split
+from kws.notices import Notice, Notify, Reason, log_notice
 from kws.quality import locate_word
+from kws.spelling import words_of
 
 _NOISE_FOLDERS = ("_background_noise_", "_silence_")
 _LISTS = {"validation_list.txt": Split.VALIDATION, "testing_list.txt": Split.TEST}
@@ -41,19 +43,30 @@ def alias_in(split: Split, speaker: str) -> str:
 
 
 def recognises(folder: Path) -> bool:
-    has_lists = any(find(folder, name) for name in _LISTS)
-    return has_lists or any(_TELLING_NAME.fullmatch(path.stem) for path in folder.glob("*/*"))
+    return has_tables(folder) or any(speaker_in(path.stem) for path in folder.glob("[!.]*/[!.]*"))
 
 
-def read(folder: Path) -> Iterator[Segment]:
+def has_tables(folder: Path) -> bool:
+    return any(find(folder, name) for name in _LISTS)
+
+
+def speaker_in(stem: str) -> str | None:
+    """The speaker, if a file is plainly named as in Speech Commands."""
+    found = _NAME.fullmatch(stem)
+    return found["speaker"] if found and _TELLING_NAME.fullmatch(stem) else None
+
+
+def read(folder: Path, notify: Notify = log_notice) -> Iterator[Segment]:
     lists = {path: split for name, split in _LISTS.items() if (path := find(folder, name))}
     listed = {_key(line): split for path, split in lists.items() for _, line in read_lines(path)}
     words = _read_words(folder / _WORDS) if (folder / _WORDS).is_file() else {}
-    for word in filter(Path.is_dir, children(folder)):
-        text, source = words.get(word.name, (word.name.replace("_", " ").strip(), Source.BASE_NEG))
-        for path in filter(Path.is_file, children(word)):
+    for word in filter(Path.is_dir, entries(folder)):
+        text, source = words.get(word.name.lower(), (word.name.replace("_", " ").strip(), Source.BASE_NEG))
+        for path in filter(Path.is_file, entries(word)):
             name = f"{word.name}/{path.name}"
-            if word.name.lower() in _NOISE_FOLDERS:
+            if not may_be_audio(path):
+                notify(Notice(name, Reason.NOT_AUDIO))
+            elif word.name.lower() in _NOISE_FOLDERS:
                 yield background_segment(path, name, Source.NOISE)
             elif match := _NAME.fullmatch(path.stem):
                 split = listed.get(_key(name), Split.TRAIN) if listed or words else None
@@ -63,11 +76,12 @@ def read(folder: Path) -> Iterator[Segment]:
 
 
 def _read_words(path: Path) -> dict[str, tuple[str, Source]]:
-    try:
-        rows = [line.split("\t") for _, line in read_lines(path)]
-        return {name: (text, Source(source)) for name, text, source in rows[1:]}
-    except ValueError as error:
-        raise InputError(f"{path} must have three columns: folder, text and source.") from error
+    words = {}
+    for number, row in read_rows(path, ("folder", "text")):
+        if (source := row.get("source", "").lower() or Source.BASE_NEG) not in list(Source):
+            raise InputError(f"{path}, line {number}: the source must be one of {', '.join(Source)}.")
+        words[row["folder"].lower()] = row["text"], Source(source)
+    return words
 
 
 def _key(name: str) -> str:
@@ -137,10 +151,9 @@ def _one_second(cut: Cut) -> Samples | None:
         return None
     duration_s = len(samples) / SAMPLE_RATE
     start_s, end_s = segment.start_s - cut.offset_s, min((segment.end_s or np.inf) - cut.offset_s, duration_s)
-    if (
-        end_s - start_s > 1 and end_s - start_s > duration_s - 0.01
-    ):  # a whole file, in which the word is yet to be found
-        start_s, end_s = locate_word(samples) or (start_s, end_s)
+    is_whole_file = end_s - start_s > duration_s - 0.01
+    if is_whole_file and duration_s > 1:
+        start_s, end_s = locate_word(samples, segment.text) or (start_s, end_s)
     if round((end_s - start_s) * SAMPLE_RATE) > SAMPLE_RATE:
         return None
     first = int(np.clip(round((start_s + end_s - 1) / 2 * SAMPLE_RATE), 0, max(len(samples) - SAMPLE_RATE, 0)))

@@ -16,6 +16,7 @@ from kws.errors import InputError
 from kws.formats.shared.tables import as_text, scratch_database, split_named
 from kws.formats.shared.writing import NAMES_SCHEMA, Recordings, Skip, copy_as_wav, plain_name, unique_name, within
 from kws.manifest import Recording, Segment, Source, Split
+from kws.notices import Notify, log_notice
 
 MAX_SHARD_BYTES, MAX_SHARD_SAMPLES = 500 << 20, 5000
 _MAX_JSON_BYTES = 50 << 20
@@ -27,7 +28,7 @@ def recognises(folder: Path) -> bool:
     return any(folder.glob(_SHARDS))
 
 
-def read(folder: Path) -> Iterator[Segment]:
+def read(folder: Path, notify: Notify = log_notice) -> Iterator[Segment]:
     for shard in sorted(folder.glob(_SHARDS)):
         if not shard.name.startswith("."):
             try:

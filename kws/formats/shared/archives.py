@@ -36,6 +36,12 @@ def unpacked(path: Path, *, scratch: Path | None = None) -> Iterator[Path]:
         yield folder
 
 
+def without_wrapper(folder: Path) -> Path:
+    """An archive is often made from one folder, which then holds all of its files. It is not a speaker."""
+    inside = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
+    return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
+
+
 def unpack(archive: Path, folder: Path) -> None:
     """Write the archive's plain files below `folder`. Links and devices are passed over."""
     room = min(max(archive.stat().st_size * MAX_EXPANSION, _ALWAYS_ALLOWED_BYTES), shutil.disk_usage(folder).free)

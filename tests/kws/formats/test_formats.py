@@ -43,8 +43,7 @@ def test_kaldi_tables_read_the_same_however_they_were_saved(tmp_path, saved_as):
         ({"wav.scp": "r1 sox a.flac -t wav - |\n"}, "line 1: this is a shell command"),
         ({"segments": "a-1 r1 1,5 2\n"}, "segments, line 1: expected"),
         ({"segments": "a-1 r1 2 nan\n"}, "cannot run from 2 to nan"),
-        ({"segments": "a-1 r9 1 2\n"}, "r9 is not in wav.scp"),
-        ({"text": "a-1 x\n"}, "no line for utterance b-1"),
+        ({"segments": "a-1 r9 1 2\n"}, "no audio that can be used. Left out a-1: it has no line in wav.scp"),
         ({"utt2spk": "a-1 a\nb-1 b\na-1 c\n"}, "line 3: a-1 already"),
     ],
 )
