@@ -45,7 +45,8 @@ _CONTAINERS = "aac,aiff,amr,asf,avi,caf,flac,matroska,mov,mp3,ogg,w64,wav"
 def to_float(samples: NDArray[Any]) -> Samples:
     """Float32 samples from int16 or from floats in -1..1."""
     if samples.dtype == np.int16:
-        scaled: Samples = np.multiply(samples, 1 / _PCM16_SCALE, dtype=np.float32)
+        scaled = samples.astype(np.float32)
+        scaled *= np.float32(1 / _PCM16_SCALE)
         return scaled
     if samples.dtype.kind != "f":
         raise InputError(f"Samples must be int16 or floats, not {samples.dtype}.")
