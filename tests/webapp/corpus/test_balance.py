@@ -8,6 +8,7 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils.html import strip_tags
 
 from kws.audio import read_audio
 from tests.needs import need_shared
@@ -41,7 +42,7 @@ def sound(plant):
         for gender in ["female", "male"] * 3:
             plant(split, traits={"gender": gender})
             plant(split, traits={"gender": gender}, clips=20, source="confusable")
-    plant("validation", clips=36, source="podcast", duration_s=300)
+    plant("validation", clips=36, source="podcast", duration_s=300, speech_s=290)
 
 
 def problems(organiser):
@@ -72,7 +73,7 @@ def first_of(split):
             "The split «Test» has nobody from the group «Osh».",
         ),
         (
-            lambda plant: Clip.objects.filter(source="podcast").update(duration_s=42),
+            lambda plant: Clip.objects.filter(source="podcast").update(speech_s=42),
             "25 minutes of background in validation cannot show under 1 false alarm an hour.",
         ),
     ],
@@ -87,6 +88,29 @@ def test_a_leak_comes_before_all_else(organiser, plant):
     first_of("test").update(split="train")
     assert problems(organiser)[0] == "One speaker has clips in two splits."
     assert "No leak." not in organiser.get(PAGE).text
+
+
+def first_screen(organiser):
+    return " ".join(strip_tags(organiser.get(PAGE).text.partition("<details")[0]).split())
+
+
+def test_the_first_screen_gives_a_verdict_and_says_whom_to_recruit(organiser, plant):
+    assert "too little to judge a model yet. No leak. Recruit next: 15 more volunteers." in first_screen(organiser)
+    for split in ("train", "validation", "test"):
+        for age_band in ["18-29", "30-44", "45-59"] * 2:
+            plant(split, traits={"gender": "female", "age_band": age_band})
+    plant("train", traits={"gender": "male"})
+    plant("validation", clips=13, source="podcast", duration_s=300, speech_s=300)
+    shown = first_screen(organiser)
+    assert "The split is healthy. No leak. Recruit next: men; people aged 60+." in shown
+    assert "Train: 7 61 Validation: 6 6 Test: 6 6" in shown
+    assert "Gender" not in shown
+
+
+def test_hours_of_noise_do_not_count_as_background_speech(organiser, sound):
+    Clip.objects.filter(source="podcast").update(speech_s=0)
+    assert "too little to judge a model yet" in first_screen(organiser)
+    assert problems(organiser) == ["0 minutes of background in validation cannot show under 1 false alarm an hour."]
 
 
 def test_every_number_links_to_exactly_the_clips_that_it_counts(organiser, plant, word):
@@ -128,7 +152,8 @@ def test_the_number_of_queries_does_not_grow_with_the_rows(organiser, plant):
                 assert organiser.get(page).status_code == 200
         return len(made)
 
-    plant("train")
+    for split in ["train", "validation", "test"] * 2:  # enough for the overview to be past its first steps
+        plant(split)
     few = queries()
     for split in ["train", "validation", "test"] * 20:
         plant(split)

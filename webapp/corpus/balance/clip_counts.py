@@ -1,26 +1,25 @@
-"""One pass over a wake word's clips, from which any count by speaker trait and kind of clip can be read."""
+"""A wake word's clips, counted once, so that any count by split, kind of clip and speaker trait can be read off."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import product
+from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-from django.db import connection
 from django.db.models import Count, F, Max, Min, Sum
-from numpy.typing import NDArray
 
 from kws.manifest import Source
 from webapp.campaigns.models import WakeWord
-from webapp.corpus.choices import BACKGROUND_SOURCES, SOURCES, SPLITS, Kind, Review
+from webapp.corpus.choices import BACKGROUND_SOURCES, SPLITS, Kind, Review
 from webapp.corpus.models import Speaker
+from webapp.corpus.traits import TRAITS
 
-_UNTOLD = {"gender": "", "age_band": "", "region": "", "device": "", "may_publish": False}
+_SPEAKER_FIELDS = (*TRAITS, "may_publish")
 
 
-class Cell(NamedTuple):
+class ClipGroup(NamedTuple):
+    """What the clips of a group have in common."""
+
     split: str
     kind: str
     source: str
@@ -39,6 +38,9 @@ class Cell(NamedTuple):
         return self.source == Source.POSITIVE and self.kind != Kind.SYNTHETIC
 
 
+Wanted = Callable[[ClipGroup], bool]
+
+
 @dataclass(slots=True)
 class Tally:
     speakers: int = 0
@@ -49,6 +51,11 @@ class Tally:
     def minutes(self) -> float:
         return self.seconds / 60
 
+    def add(self, speakers: int, clips: int, seconds: float) -> None:
+        self.speakers += speakers
+        self.clips += clips
+        self.seconds += seconds
+
 
 @dataclass(frozen=True, slots=True)
 class Leader:
@@ -58,92 +65,98 @@ class Leader:
     clips: int = 0
 
 
-_CELLS = [Cell(*values) for values in product(SPLITS, Kind.values, SOURCES, Review.values)]
-_CELL_NUMBERS: dict[tuple[str, ...], int] = {cell: number for number, cell in enumerate(_CELLS)}
-_SPLIT_OF_CELL = np.array([list(SPLITS).index(cell.split) for cell in _CELLS])
+def total(tallies: Iterable[Tally]) -> Tally:
+    summed = Tally()
+    for tally in tallies:
+        summed.add(tally.speakers, tally.clips, tally.seconds)
+    return summed
+
+
+def _by_split() -> dict[str, Tally]:
+    return {split: Tally() for split in SPLITS}
 
 
 class ClipCounts:
-    """Rejected clips are left out. The arrays have an entry for each speaker and cell, in order of speaker."""
+    """Rejected clips are left out."""
 
     def __init__(self, word: WakeWord) -> None:
-        # Each query reads every clip's index entry. Side by side, they take as long as the longest.
-        with ThreadPoolExecutor(1) as beside:
-            words, copies = beside.submit(_count_by_word, word), beside.submit(_audio_in_two_splits, word)
-            beside.submit(lambda: connection.close())  # that thread's own
-            self._cell, self._speaker, self._clips, milliseconds = _count_by_speaker_and_cell(word).T.copy()
-        self.words, self.audio_in_two_splits = words.result(), copies.result()
-        self._seconds = milliseconds / 1000
-        self._split = _SPLIT_OF_CELL[self._cell]
-        self._told = list(Speaker.objects.exclude(**_UNTOLD).values_list("pk", *_UNTOLD))
-        self._trait_masks: dict[tuple[str, object], NDArray[np.bool_]] = {}
+        self._word, self._counted = word, word.clips.exclude(review=Review.REJECTED)
+        clips: defaultdict[tuple[str, ...], dict[int, int]] = defaultdict(dict)
+        seconds: defaultdict[tuple[str, ...], dict[int, float]] = defaultdict(dict)
+        rows = self._counted.values_list("speaker", *ClipGroup._fields).annotate(Count("split"), Sum("duration_s"))
+        for row in rows:
+            speaker, group = row[0], row[1:-2]
+            clips[group][speaker], seconds[group][speaker] = row[-2:]
+        # For each group, what each of its speakers gave.
+        self._clips = {ClipGroup(*group): by_speaker for group, by_speaker in clips.items()}
+        self._seconds = {ClipGroup(*group): by_speaker for group, by_speaker in seconds.items()}
 
-    def count(self, wanted: Callable[[Cell], bool], **traits: object) -> dict[str, Tally]:
-        """By split: the wanted clips of speakers with these traits, and how many speakers gave any."""
-        chosen = self._choose(wanted, traits)
-        split = self._split[chosen]
-        first_of_speaker = np.diff(self._speaker[chosen] * len(SPLITS) + split, prepend=-1) != 0
-        weights = (first_of_speaker, self._clips[chosen], self._seconds[chosen])
-        speakers, clips, seconds = (np.bincount(split, weight, len(SPLITS)) for weight in weights)
-        return {name: Tally(int(speakers[n]), int(clips[n]), float(seconds[n])) for n, name in enumerate(SPLITS)}
+    def count(self, wanted: Wanted) -> dict[str, Tally]:
+        """By split: the wanted clips, and how many speakers gave any."""
+        tallies = _by_split()
+        for group in filter(wanted, self._clips):
+            tallies[group.split].add(0, sum(self._clips[group].values()), sum(self._seconds[group].values()))
+        for split, tally in tallies.items():
+            tally.speakers = len(self._speakers(wanted, split))
+        return tallies
 
-    def leader(self, wanted: Callable[[Cell], bool], split: str) -> Leader:
-        chosen = self._choose(lambda cell: cell.split == split and wanted(cell), {})
-        speakers, places = np.unique(self._speaker[chosen], return_inverse=True)
-        clips = np.bincount(places, self._clips[chosen])
-        return Leader(int(speakers[clips.argmax()]), int(clips.max())) if len(clips) else Leader()
+    def real_speech_by(self, trait: str) -> Mapping[object, Mapping[str, Tally]]:
+        """By the value of a trait, and then by split. A value that nobody has gives zeros."""
+        tallies: defaultdict[object, dict[str, Tally]] = defaultdict(_by_split)
+        column = _SPEAKER_FIELDS.index(trait)
+        for (traits, split), tally in self._real_speech_by_traits.items():
+            tallies[traits[column]][split].add(tally.speakers, tally.clips, tally.seconds)
+        return tallies
+
+    def speakers_by(self, trait: str, wanted: Wanted, split: str) -> Counter[object]:
+        column = _SPEAKER_FIELDS.index(trait)
+        return Counter(self._traits[speaker][column] for speaker in self._speakers(wanted, split))
+
+    def leader(self, wanted: Wanted, split: str) -> Leader:
+        clips: Counter[int] = Counter()
+        for group in filter(wanted, self._clips):
+            if group.split == split:
+                clips.update(self._clips[group])
+        return Leader(*clips.most_common(1)[0]) if clips else Leader()
+
+    def by_label(self) -> Mapping[str, Mapping[str, Tally]]:
+        """By label and split, without speakers."""
+        tallies: defaultdict[str, dict[str, Tally]] = defaultdict(_by_split)
+        rows = self._counted.filter(label__gt="").values_list("label", "split")
+        for label, split, clips, seconds in rows.annotate(Count("split"), Sum("duration_s")):
+            tallies[label][split].add(0, clips, seconds)
+        return tallies
 
     def speakers_in_two_splits(self) -> list[int]:
-        crosses = (np.diff(self._speaker) == 0) & (np.diff(self._split) != 0)
-        return sorted(set(self._speaker[1:][crosses].tolist()))
+        splits = Counter(speaker for split in SPLITS for speaker in self._speakers(lambda group: True, split))
+        return sorted(speaker for speaker, count in splits.items() if count > 1)
 
-    def _choose(self, wanted: Callable[[Cell], bool], traits: dict[str, object]) -> NDArray[np.int64]:
-        mask = np.array([wanted(cell) for cell in _CELLS])[self._cell]
-        for trait, value in traits.items():
-            mask &= self._having(trait, value)
-        return np.flatnonzero(mask)
+    def audio_in_two_splits(self, limit: int) -> list[str]:
+        """Its hashes. Finding the repeats first takes a third of the time of comparing every clip's splits."""
+        repeats = self._word.clips.values("sha256").annotate(count=Count("*")).filter(count__gt=1).values("sha256")
+        hashes = self._counted.filter(sha256__in=repeats).values_list("sha256")
+        leaked = hashes.annotate(first=Min("split"), last=Max("split")).filter(first__lt=F("last"))
+        return [row[0] for row in leaked[:limit]]
 
-    def _having(self, trait: str, value: object) -> NDArray[np.bool_]:
-        if (trait, value) not in self._trait_masks:
-            # Those who told us nothing were not fetched, so they are found as everyone else.
-            column, untold = 1 + list(_UNTOLD).index(trait), value == _UNTOLD[trait]
-            ids = [row[0] for row in self._told if (row[column] == value) != untold]
-            self._trait_masks[trait, value] = np.isin(self._speaker, ids, invert=untold)
-        return self._trait_masks[trait, value]
+    def _speakers(self, wanted: Wanted, split: str) -> set[int]:
+        return set[int]().union(*(own for group, own in self._clips.items() if group.split == split and wanted(group)))
 
+    @cached_property
+    def _traits(self) -> Mapping[int, tuple[object, ...]]:
+        """By speaker. One who was erased since the count has told nothing."""
+        untold = tuple(getattr(Speaker(), field) for field in _SPEAKER_FIELDS)
+        told = Speaker.objects.exclude(**dict(zip(_SPEAKER_FIELDS, untold, strict=True)))
+        return defaultdict(lambda: untold, {row[0]: row[1:] for row in told.values_list("pk", *_SPEAKER_FIELDS)})
 
-def _count_by_word(word: WakeWord) -> Mapping[str, Mapping[str, Tally]]:
-    """By label and split, without speakers."""
-    clips = word.clips.filter(label__gt="").exclude(review=Review.REJECTED).values_list("label", "split")
-    words: defaultdict[str, defaultdict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
-    for label, split, count, seconds in clips.annotate(Count("split"), Sum("duration_s")):
-        words[label][split] = Tally(clips=count, seconds=seconds)
-    return words
-
-
-def _audio_in_two_splits(word: WakeWord) -> list[str]:
-    """The first few hashes. Finding the repeats first takes a third of the time of comparing every clip's splits."""
-    repeats = word.clips.values("sha256").annotate(count=Count("*")).filter(count__gt=1).values("sha256")
-    hashes = word.clips.filter(sha256__in=repeats).exclude(review=Review.REJECTED).values_list("sha256")
-    return [row[0] for row in hashes.annotate(first=Min("split"), last=Max("split")).filter(first__lt=F("last"))[:3]]
-
-
-def _count_by_speaker_and_cell(word: WakeWord) -> NDArray[np.int64]:
-    """Rows of cell, speaker, clips and milliseconds, by speaker and then by cell.
-
-    Each cell's rows come as one string of numbers: as Python objects, they would take longer than the query.
-    """
-    clips = word.clips.exclude(review=Review.REJECTED).annotate(who=F("speaker")).values("who", *Cell._fields)
-    counted, parameters = clips.annotate(clips=Count("*"), seconds=Sum("duration_s")).query.sql_with_params()
-    join = "group_concat" if connection.vendor == "sqlite" else "string_agg"
-    numbers = "who || ' ' || clips || ' ' || CAST(ROUND(seconds * 1000) AS BIGINT)"
-    fields, parts = ", ".join(Cell._fields), [np.empty((0, 4), np.int64)]
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT {fields}, {join}({numbers}, ' ') FROM ({counted}) AS counted GROUP BY {fields}", parameters
-        )
-        for *cell, text in cursor.fetchall():
-            own = np.fromstring(text, np.int64, sep=" ").reshape(-1, 3)
-            parts.append(np.insert(own, 0, _CELL_NUMBERS[tuple(cell)], axis=1))
-    rows = np.concatenate(parts)
-    return rows[np.argsort(rows[:, 1] * len(_CELLS) + rows[:, 0])]
+    @cached_property
+    def _real_speech_by_traits(self) -> Mapping[tuple[tuple[object, ...], str], Tally]:
+        """By all of a speaker's traits together, and split."""
+        tallies: defaultdict[tuple[tuple[object, ...], str], Tally] = defaultdict(Tally)
+        for group, by_speaker in self._clips.items():
+            if group.is_real_speech:
+                for (speaker, clips), seconds in zip(by_speaker.items(), self._seconds[group].values(), strict=True):
+                    tallies[self._traits[speaker], group.split].add(0, clips, seconds)
+        for split in SPLITS:
+            for speaker in self._speakers(lambda group: group.is_real_speech, split):
+                tallies[self._traits[speaker], split].speakers += 1
+        return tallies

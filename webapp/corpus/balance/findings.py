@@ -1,22 +1,24 @@
 """What is wrong with a wake word's data, in words, most urgent first, each with its remedy."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import astuple, dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import IntEnum
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from kws.evaluation.gate import MIN_POSITIVES, MIN_SPEAKERS
+from kws.evaluation.gate import MIN_POSITIVES, MIN_SPEAKERS, MIN_SPEECH_S
 from kws.manifest import Source, Split
 from kws.splits import VALIDATION_BACKGROUND_S
 from webapp.campaigns.models import WakeWord
-from webapp.corpus.balance.clip_counts import Cell, ClipCounts, Tally
+from webapp.corpus.balance.clip_counts import ClipCounts, Tally, Wanted, total
 from webapp.corpus.balance.tables import clips_url
 from webapp.corpus.choices import SPLITS, AgeBand, Gender, Region, Review
+from webapp.corpus.real_speech import held_out_speech_s
 
 # With 80/10/10, a smaller group need not reach every split.
 _GROUP_THAT_SHOULD_SPREAD = 10
+_MAX_LEAKS = 3  # of each kind; mending them brings the next ones up
 _DOMINANT_SHARE, _DOMINANT_OVER_EVEN = 0.3, 1.6
 
 
@@ -41,28 +43,28 @@ def find(word: WakeWord, clip_counts: ClipCounts) -> list[Finding]:
     )
 
 
-def _total(tallies: Mapping[str, Tally]) -> Tally:
-    return Tally(*map(sum, zip(*map(astuple, tallies.values()), strict=True)))
+def _in_all(clip_counts: ClipCounts, wanted: Wanted) -> Tally:
+    return total(clip_counts.count(wanted).values())
 
 
 def _leaks(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:
     remedy = _("Training refuses to start. Reject the copies in all splits but one.")
-    for speaker_id in clip_counts.speakers_in_two_splits()[:3]:
+    for speaker_id in clip_counts.speakers_in_two_splits()[:_MAX_LEAKS]:
         url = clips_url(word, speaker__id__exact=speaker_id)
         yield Finding(Urgency.LEAK, _("One speaker has clips in two splits."), remedy, url)
-    for sha256 in clip_counts.audio_in_two_splits:
+    for sha256 in clip_counts.audio_in_two_splits(_MAX_LEAKS):
         url = clips_url(word, sha256__exact=sha256)
         yield Finding(Urgency.LEAK, _("The same audio is in two splits."), remedy, url)
 
 
 def _too_few(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:
-    if not _total(clip_counts.count(lambda cell: cell.is_real_positive)).speakers:
+    if not _in_all(clip_counts, lambda group: group.is_real_positive).speakers:
         yield Finding(Urgency.BLOCKING, _("Nobody has recorded the wake word yet."), _("Share the campaign's link."))
         return
-    held = clip_counts.count(lambda cell: cell.is_real_positive and cell.review == Review.ACCEPTED)[Split.VALIDATION]
+    held = clip_counts.count(lambda group: group.is_real_positive and group.review == Review.ACCEPTED)[Split.VALIDATION]
     if held.speakers < MIN_SPEAKERS or held.clips < MIN_POSITIVES:
         problem = _("Validation is too small to judge a model. Real speakers: %(speakers)d; accepted takes: %(clips)d.")
-        remedy = _("It needs %(speakers)d and %(clips)d. One volunteer in ten goes there: recruit more.")
+        remedy = _("It needs %(speakers)d speakers and %(clips)d accepted takes. Recruit more, and review what waits.")
         yield Finding(
             Urgency.BLOCKING,
             problem % {"speakers": held.speakers, "clips": held.clips},
@@ -71,37 +73,37 @@ def _too_few(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:
 
 
 def _background(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:
-    held = clip_counts.count(lambda cell: not cell.is_speech)[Split.VALIDATION]
-    if held.seconds < 0.9 * VALIDATION_BACKGROUND_S:  # whole files seldom add up to the very figure
+    held_s = held_out_speech_s(word)
+    if held_s < 0.8 * VALIDATION_BACKGROUND_S:  # whole files seldom add up to it, and not all of one is speech
         problem = _("%(minutes)d minutes of background in validation cannot show under 1 false alarm an hour.")
         yield Finding(
-            Urgency.BLOCKING if held.seconds < 3600 else Urgency.ADVICE,
-            problem % {"minutes": held.minutes},
-            _("Add ordinary speech, such as radio: 3 hours are the least, and 9 are best. A third is held out."),
+            Urgency.BLOCKING if held_s < MIN_SPEECH_S else Urgency.ADVICE,
+            problem % {"minutes": held_s / 60},
+            _("Only real speech counts, not noise. Add 4 hours at least, and 9 at best: a third is held out."),
             reverse("admin:corpus_import", args=[word.slug]),
         )
 
 
 def _negatives(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:
-    positives = _total(clip_counts.count(lambda cell: cell.source == Source.POSITIVE)).clips
-    if _total(clip_counts.count(lambda cell: cell.is_speech and cell.source != Source.POSITIVE)).clips < 2 * positives:
+    positives = _in_all(clip_counts, lambda group: group.source == Source.POSITIVE).clips
+    if _in_all(clip_counts, lambda group: group.is_speech and group.source != Source.POSITIVE).clips < 2 * positives:
         remedy = _("Give the campaign more similar words and sentences, or import other words.")
         yield Finding(Urgency.ADVICE, _("Fewer than two negatives per positive."), remedy)
 
 
 def _dominant(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:
-    views: list[Callable[[Cell], bool]] = [lambda cell: cell.is_real_positive, lambda cell: cell.is_real_speech]
+    views: list[Wanted] = [lambda group: group.is_real_positive, lambda group: group.is_real_speech]
     totals = {wanted: clip_counts.count(wanted) for wanted in views}
     for split, name in SPLITS.items():
         for wanted in views:
-            leader, total = clip_counts.leader(wanted, split), totals[wanted][split]
-            if total.speakers > 1 and leader.clips / total.clips >= max(
-                _DOMINANT_SHARE, _DOMINANT_OVER_EVEN / total.speakers
+            leader, whole = clip_counts.leader(wanted, split), totals[wanted][split]
+            if whole.speakers > 1 and leader.clips / whole.clips >= max(
+                _DOMINANT_SHARE, _DOMINANT_OVER_EVEN / whole.speakers
             ):
                 problem = _("One speaker gave %(percent)d%% of the split «%(split)s».")
                 yield Finding(
                     Urgency.ADVICE,
-                    problem % {"percent": round(100 * leader.clips / total.clips), "split": name},
+                    problem % {"percent": round(100 * leader.clips / whole.clips), "split": name},
                     _("Its figures describe that one voice. Recruit more people, and ask each for one session."),
                     clips_url(word, speaker__id__exact=leader.speaker_id),
                 )
@@ -109,29 +111,28 @@ def _dominant(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:
 
 
 def _empty_groups(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:
-    def voices(**traits: str) -> Mapping[str, Tally]:
-        return clip_counts.count(lambda cell: cell.is_real_speech, **traits)
-
-    everyone, remedy = voices(), _("Recruit more of them: newcomers go to the split that most needs someone like them.")
-    if _total(everyone).speakers > _total(voices(gender="")).speakers:
+    everyone, genders = clip_counts.count(lambda group: group.is_real_speech), clip_counts.real_speech_by("gender")
+    remedy = _("Recruit more of them: newcomers go to the split that most needs someone like them.")
+    if total(everyone.values()).speakers > total(genders[""].values()).speakers:
         lacks = {
             Gender.FEMALE: _("The split «%(split)s» has no women."),
             Gender.MALE: _("The split «%(split)s» has no men."),
         }
         for gender, problem in lacks.items():
-            group = voices(gender=gender)
-            for split in (split for split in SPLITS if everyone[split].speakers and not group[split].speakers):
+            voices = genders[gender]
+            for split in (split for split in SPLITS if everyone[split].speakers and not voices[split].speakers):
                 yield Finding(Urgency.ADVICE, problem % {"split": SPLITS[split]}, remedy)
     for trait, choices in (("age_band", AgeBand.choices), ("region", Region.choices)):
+        by_value = clip_counts.real_speech_by(trait)
         for value, label in choices:
-            group = voices(**{trait: value})
-            if _total(group).speakers >= _GROUP_THAT_SHOULD_SPREAD:
-                for split in (split for split in SPLITS if not group[split].speakers):
+            voices = by_value[value]
+            if total(voices.values()).speakers >= _GROUP_THAT_SHOULD_SPREAD:
+                for split in (split for split in SPLITS if not voices[split].speakers):
                     problem = _("The split «%(split)s» has nobody from the group «%(group)s».")
                     yield Finding(Urgency.ADVICE, problem % {"split": SPLITS[split], "group": label}, remedy)
 
 
 def _unreviewed(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:
-    if pending := _total(clip_counts.count(lambda cell: cell.review == Review.PENDING)).clips:
+    if pending := _in_all(clip_counts, lambda group: group.review == Review.PENDING).clips:
         problem = _("Clips waiting for review: %(count)d.") % {"count": pending}
         yield Finding(Urgency.ADVICE, problem, _("Only accepted clips train a model."), reverse("admin:review"))

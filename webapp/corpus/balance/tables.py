@@ -13,14 +13,13 @@ from django_stubs_ext import StrOrPromise
 
 from kws.formats.shared.tables import as_text
 from kws.manifest import Source
-from kws.splits import TARGET_SHARES
 from webapp.campaigns.models import WakeWord
-from webapp.corpus.balance.clip_counts import Cell, ClipCounts, Tally
+from webapp.corpus.balance.clip_counts import ClipCounts, Tally, Wanted, total
 from webapp.corpus.choices import BACKGROUND_SOURCES, SOURCES, SPLITS, Kind, Review
 from webapp.corpus.models import Speaker
+from webapp.corpus.traits import TRAITS
 
 _MAX_WORDS = 60
-TRAITS = ("gender", "age_band", "region", "device")
 _SPEECH = {"source__in": ",".join(source for source in SOURCES if source not in BACKGROUND_SOURCES)}
 _REAL = {"kind__in": ",".join(kind for kind in Kind if kind != Kind.SYNTHETIC)}
 
@@ -31,10 +30,6 @@ class Figure:
     tally: Tally
     share: float  # of the row's speakers, or of its minutes where the table has no speakers
     url: str  # of the clips that it counts
-
-    @property
-    def target(self) -> float:
-        return TARGET_SHARES[self.split]  # type: ignore[index]
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,23 +60,23 @@ def clips_url(word: WakeWord, **filters: object) -> str:
 class Balance:
     def __init__(self, word: WakeWord, clip_counts: ClipCounts) -> None:
         self._word, self._clip_counts = word, clip_counts
-        self.overall = self._row(_("All speech"), lambda cell: cell.is_speech, _SPEECH)
 
     def tables(self) -> list[BalanceTable]:
+        overall = self._row(_("All speech"), lambda group: group.is_speech, _SPEECH)
         voiced = self._row(
             _("Real speakers of the wake word"),
-            lambda c: c.is_real_positive,
+            lambda group: group.is_real_positive,
             _REAL | {"source__exact": Source.POSITIVE},
         )
         speech = {source: label for source, label in SOURCES.items() if source not in BACKGROUND_SOURCES}
         background = {source: SOURCES[source] for source in BACKGROUND_SOURCES}
         reviews = {review.value: review.label for review in (Review.ACCEPTED, Review.PENDING)}
         return [
-            BalanceTable("total", _("In all"), [self.overall, voiced]),
+            BalanceTable("total", _("In all"), [overall, voiced]),
             BalanceTable("largest", _("The largest real speaker"), list(self._leader_rows()), has_speakers=False),
-            BalanceTable("content", _("What was said"), self._cell_rows("source", speech)),
-            BalanceTable("kind", _("Where it came from"), self._cell_rows("kind", dict(Kind.choices))),
-            BalanceTable("review", _("Review"), self._cell_rows("review", reviews)),
+            BalanceTable("content", _("What was said"), self._group_rows("source", speech)),
+            BalanceTable("kind", _("Where it came from"), self._group_rows("kind", dict(Kind.choices))),
+            BalanceTable("review", _("Review"), self._group_rows("review", reviews)),
             BalanceTable("background", _("Background"), list(self._background_rows(background)), has_speakers=False),
             *map(self._trait_table, TRAITS),
             BalanceTable(
@@ -92,10 +87,8 @@ class Balance:
             BalanceTable("words", _("Each word"), list(self._word_rows()), has_speakers=False),
         ]
 
-    def _row(
-        self, label: StrOrPromise, wanted: Callable[[Cell], bool], filters: Mapping[str, object], **traits: object
-    ) -> BalanceRow:
-        return self._figures(label, self._clip_counts.count(wanted, **traits), filters, by=lambda tally: tally.speakers)
+    def _row(self, label: StrOrPromise, wanted: Wanted, filters: Mapping[str, object]) -> BalanceRow:
+        return self._figures(label, self._clip_counts.count(wanted), filters, by=lambda tally: tally.speakers)
 
     def _figures(
         self,
@@ -104,22 +97,22 @@ class Balance:
         filters: Mapping[str, object],
         by: Callable[[Tally], float] = lambda tally: tally.seconds,
     ) -> BalanceRow:
-        total = sum(map(by, tallies.values())) or 1
+        whole = by(total(tallies.values())) or 1
         urls = {split: clips_url(self._word, split__exact=split, **filters) for split in SPLITS}
         return BalanceRow(
-            label, [Figure(split, tallies[split], by(tallies[split]) / total, urls[split]) for split in SPLITS]
+            label, [Figure(split, tallies[split], by(tallies[split]) / whole, urls[split]) for split in SPLITS]
         )
 
-    def _cell_rows(self, field: str, labels: Mapping[str, StrOrPromise]) -> list[BalanceRow]:
+    def _group_rows(self, field: str, labels: Mapping[str, StrOrPromise]) -> list[BalanceRow]:
         def row(value: str) -> BalanceRow:
             filters = _SPEECH | {f"{field}__exact": value}
-            return self._row(labels[value], lambda cell: cell.is_speech and getattr(cell, field) == value, filters)
+            return self._row(labels[value], lambda group: group.is_speech and getattr(group, field) == value, filters)
 
         return [row(value) for value in labels]
 
     def _background_rows(self, labels: Mapping[str, StrOrPromise]) -> Iterator[BalanceRow]:
         for source, label in labels.items():
-            tallies = self._clip_counts.count(lambda cell: cell.source == source)  # noqa: B023  (called at once)
+            tallies = self._clip_counts.count(lambda group: group.source == source)  # noqa: B023  (called at once)
             yield self._figures(label, tallies, {"source__exact": source})
 
     def _trait_table(self, trait: str) -> BalanceTable:
@@ -129,16 +122,18 @@ class Balance:
         )
 
     def _trait_rows(self, trait: str, labels: Mapping[Any, StrOrPromise]) -> list[BalanceRow]:
+        tallies = self._clip_counts.real_speech_by(trait)
+
         def row(value: object) -> BalanceRow:
             filters = _SPEECH | _REAL | {f"speaker__{trait}__exact": int(value) if isinstance(value, bool) else value}
-            return self._row(labels[value], lambda cell: cell.is_real_speech, filters, **{trait: value})
+            return self._figures(labels[value], tallies[value], filters, by=lambda tally: tally.speakers)
 
         return [row(value) for value in labels]
 
     def _leader_rows(self) -> Iterator[BalanceRow]:
-        kinds: list[tuple[str, Callable[[Cell], bool], Mapping[str, object]]] = [
-            (_("All speech"), lambda cell: cell.is_real_speech, _SPEECH),
-            (_("Wake word"), lambda cell: cell.is_real_positive, {"source__exact": Source.POSITIVE}),
+        kinds: list[tuple[str, Wanted, Mapping[str, object]]] = [
+            (_("All speech"), lambda group: group.is_real_speech, _SPEECH),
+            (_("Wake word"), lambda group: group.is_real_positive, {"source__exact": Source.POSITIVE}),
         ]
         for label, wanted, filters in kinds:
             totals, figures = self._clip_counts.count(wanted), []
@@ -149,8 +144,8 @@ class Balance:
             yield BalanceRow(label, figures)
 
     def _word_rows(self) -> Iterator[BalanceRow]:
-        words = self._clip_counts.words
-        for label in sorted(words, key=lambda label: -sum(tally.clips for tally in words[label].values()))[:_MAX_WORDS]:
+        words = self._clip_counts.by_label()
+        for label in sorted(words, key=lambda label: -total(words[label].values()).clips)[:_MAX_WORDS]:
             yield self._figures(label, words[label], {"label__exact": label})
 
 
