@@ -18,12 +18,12 @@ from webapp.training import reports, retraining
 from webapp.training.models import int8_name
 
 
-def add_model(word, clips=()):
+def add_model(word, clips=(), **card):
     unmeasured = reports.summarise(hearing((), hours=0))
     model = word.trained_models.create(
         number=word.trained_models.count() + 1,
         file_name=f"models/{uuid.uuid4().hex}.onnx",
-        card_json=Detector.load().card.to_json(),
+        card_json=replace(Detector.load().card, **card).to_json(),
         report={"verdict": "unproven", "objections": [], "rival": None, "rival_validation": None}
         | {"validation": unmeasured, "test": unmeasured},
     )

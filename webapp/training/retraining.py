@@ -14,7 +14,8 @@ from django.utils.translation import gettext_lazy as _
 from kws.card_in_file import read_card
 from kws.errors import InputError
 from kws.evaluation import gate
-from kws.manifest import Manifest, Split, words_of
+from kws.manifest import Manifest, Split
+from kws.spelling import same_word
 from kws.training.readiness import missing_for
 from kws.training.settings import Settings
 from webapp.campaigns.models import WakeWord
@@ -130,7 +131,7 @@ def _register(
         raise Interrupted  # a clip was erased or barred meanwhile: train again without it
     card = read_card(candidate.int8)
     word.refresh_from_db()
-    if words_of(card.word) != words_of(word.text):
+    if not same_word(card.word, word.text):
         raise Interrupted  # the spelling was corrected meanwhile
     verdict, objections = verdicts.decide(
         candidate, rival=rival, rival_stands=rival == _rival(word), replacing=_is_replacing(word)

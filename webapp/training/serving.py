@@ -7,8 +7,8 @@ from kws import Detector
 from kws.card import ModelCard
 from kws.card_in_file import read_card, with_card
 from kws.errors import InputError
-from kws.manifest import words_of
 from kws.models import STARTER, STARTER_INT8
+from kws.spelling import same_word
 from webapp.campaigns.models import WakeWord
 from webapp.storage.backend import read_whole
 from webapp.training.models import TrainedModel, int8_name
@@ -48,7 +48,7 @@ class Choice:
 
 def starter_for(word: WakeWord) -> Choice | None:
     card = _starter().card
-    return Choice("starter", card) if words_of(card.word) == words_of(word.text) else None
+    return Choice("starter", card) if same_word(card.word, word.text) else None
 
 
 def live_choice(word: WakeWord) -> Choice | None:

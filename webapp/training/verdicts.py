@@ -17,6 +17,7 @@ _GOOD_MISS_RATE = 0.25  # past this, people have to repeat themselves too often 
 class Verdict(StrEnum):
     BETTER = "better"
     FIRST = "first"
+    NEWER = "newer"
     FIRST_VOICES = "first_voices"
     NOT_BETTER = "not_better"
     UNPROVEN = "unproven"
@@ -25,11 +26,12 @@ class Verdict(StrEnum):
     WORSE_THAN_STARTER = "worse_than_starter"
 
 
-GO_LIVE = (Verdict.BETTER, Verdict.FIRST, Verdict.FIRST_VOICES, Verdict.REPLACES)
+GO_LIVE = (Verdict.BETTER, Verdict.FIRST, Verdict.NEWER, Verdict.FIRST_VOICES, Verdict.REPLACES)
 
 _VERDICTS = {
     Verdict.BETTER: _("It is better than what was live, so it went live by itself."),
     Verdict.FIRST: _("It went live, because the word had no model. It is not validated."),
+    Verdict.NEWER: _("It went live as the newer of two models that have heard nobody. It is not validated."),
     Verdict.FIRST_VOICES: _("It went live, because it does better on people than a model that had heard nobody."),
     Verdict.NOT_BETTER: _("It is not better than what was live, so it did not go live by itself."),
     Verdict.UNPROVEN: _("Not validated: there is too little held-out audio to tell whether it is better."),
@@ -74,6 +76,9 @@ def decide(
     if rival is None and lacks:
         return Verdict.FIRST, lacks
     if rival and not rival.has_heard_people:
+        # The organiser has corrected the pronunciation, say. The starter stays: it was made with more voices.
+        if rival.file_name and not read_card(candidate.int8).real_speakers and not ours.real_speakers():
+            return Verdict.NEWER, lacks
         objections = gate.first_voices_objections(candidate)
         if not objections:
             return Verdict.FIRST_VOICES, lacks

@@ -1,11 +1,9 @@
-import itertools
-
 import numpy as np
 import pytest
 
-from kws.audio import read_blocks
 from kws.evaluation.speech_time import speech_seconds
 from tests.needs import need_shared
+from tests.real_voices import start_of
 from tests.sounds import RATE
 
 SECONDS = 60
@@ -27,10 +25,7 @@ def tune():
 
 
 def first_minute(name):
-    blocks = itertools.accumulate(
-        read_blocks(need_shared(f"audio/train/{name}.opus")), lambda *two: np.concatenate(two)
-    )
-    return next(samples for samples in blocks if len(samples) >= SECONDS * RATE)[: SECONDS * RATE]
+    return start_of(need_shared(f"audio/train/{name}.opus"), SECONDS)
 
 
 @pytest.mark.parametrize(

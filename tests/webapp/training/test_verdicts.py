@@ -63,6 +63,13 @@ def test_a_word_with_no_model_gets_its_first_at_once_and_is_told_how_rough_it_is
     assert not is_green(report(model))
 
 
+def test_with_synthetic_voices_alone_a_retrain_replaces_an_earlier_one_but_not_the_starter(word, new_word):
+    synthetic = hearing(GOOD, synthetic=True)
+    put_live(new_word, add_model(new_word))
+    assert retrain_to(new_word, synthetic, synthetic, real_speakers=0).is_live
+    assert not retrain_to(word, synthetic, synthetic, real_speakers=0).is_live
+
+
 def test_a_replacement_that_misses_52_percent_goes_live_with_a_warning(new_word, report):
     put_live(new_word, add_model(new_word))
     TrainedModel.objects.update(condemned_at=timezone.now())
