@@ -10,4 +10,3 @@ QUICK_QUEUE, LONG_QUEUE = "quick", "training"
 use_site_settings()
 app = Celery("akylai", task_default_queue=QUICK_QUEUE)
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks()

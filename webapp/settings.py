@@ -172,18 +172,15 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # in memory: every task below is safe to run at any time
-# Each of these finds its work in the database, so a lost message only means a wait until the next.
-CELERY_BEAT_SCHEDULE = {
-    task: {"task": task, "schedule": period_s, "options": {"expires": period_s}}
-    for task, period_s in {
-        "webapp.jobs.tasks.sweep": 10,
-        "webapp.corpus.tasks.featurise": 10,
-        "webapp.corpus.tasks.sweep": 60,
-        "webapp.training.tasks.score": 10,
-        "webapp.training.tasks.sweep": 10,
-        "webapp.rights.tasks.sweep": 30,
-    }.items()
+# The tasks that the scheduler sends, and how many seconds apart. Each finds its work in the database, so it is safe to
+# run at any time, and a lost message only means a wait until the next.
+SWEEPS = {
+    "webapp.jobs.tasks.sweep": 10,
+    "webapp.corpus.tasks.featurise": 10,
+    "webapp.corpus.tasks.sweep": 60,
+    "webapp.training.tasks.score": 10,
+    "webapp.training.tasks.sweep": 10,
+    "webapp.rights.tasks.sweep": 30,
 }
 
 LOGGING = {

@@ -112,7 +112,7 @@ class Site(Installation):
         return self.process.wait(30)
 
     def children(self, parent=None):
-        """Process ids by the last word of their command line: web, quick, training and scheduler."""
+        """Process ids by the last word of their command line: web, quick and training."""
         listing = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,args="], capture_output=True, text=True).stdout
         rows = [line.split() for line in listing.splitlines()]
         return {row[-1]: int(row[0]) for row in rows if int(row[1]) == (parent or self.process.pid)}

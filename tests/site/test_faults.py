@@ -4,16 +4,19 @@ import contextlib
 import os
 import signal
 import subprocess
+import sys
 import tarfile
 import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import httpx
 import pytest
 
-from tests.needs import need_module
+from tests.needs import need_module, need_program
 from tests.site.running import Site, alive
 from tests.volunteers import new_take
 from tests.waiting import wait_for
@@ -214,3 +217,21 @@ def test_the_disk_fills(small_site):
         phones.send_more()
     assert_sound(site, phones.acknowledged)
     assert not list(site.data.rglob("*.part"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_the_sweeps_go_on_after_the_clock_is_set_back(tmp_path):
+    library, switch, source = tmp_path / "clock.so", tmp_path / "back", Path(__file__).with_name("clock_back.c")
+    subprocess.run([need_program("cc"), "-shared", "-fPIC", "-o", library, source], check=True)
+    site = Site(tmp_path, LD_PRELOAD=str(library), CLOCK_BACK=str(switch))
+    try:
+        site.volunteer().say()
+        wait_for(lambda: site.count("corpus_clip WHERE score IS NOT NULL"))
+        switch.touch()
+        last_week = datetime.now(UTC) - timedelta(days=7)
+        wait_for(lambda: site.count(f"jobs_workerheartbeat WHERE seen_at < '{last_week:%F}'") == 3)
+        site.query("UPDATE corpus_clip SET checked_at = NULL")  # only a sweep will notice this
+        wait_for(lambda: site.count("corpus_clip WHERE checked_at IS NOT NULL"))
+        assert site.http.get("/health").status_code == 200
+    finally:
+        site.stop()

@@ -15,7 +15,8 @@ def test_the_password_is_shown_once_ctrl_c_stops_everything_and_the_data_stays(o
     assert stat.S_IMODE(site.data.stat().st_mode) == 0o700
     assert "cannot be used" in site.run("serve").stderr
     children = site.children()
-    assert set(children) == {"web", "quick", "training", "scheduler"}
+    assert set(children) == {"web", "quick", "training"}
+    wait_for(lambda: site.http.get("/health").json()["scheduler"])
     person.say()
     wait_for(lambda: site.count("corpus_clip WHERE checked_at IS NOT NULL"))
     assert site.stop() == 0
@@ -101,3 +102,11 @@ def test_a_wrong_setting_is_named(tmp_path, name, value):
     told = Installation(tmp_path).run("serve", **{name: value}).stderr
     assert told.startswith(f"akylai: {name} must be")
     assert "hunter2" not in told
+
+
+def test_a_process_that_has_no_work_for_them_loads_no_large_library(tmp_path):
+    large = {"av", "huggingface_hub", "onnxruntime", "openpyxl", "pyarrow", "scipy", "sklearn", "torch"}
+    loading = "import sys, webapp.urls; from webapp.celery import app; app.autodiscover_tasks(force=True); "
+    loaded = Installation(tmp_path).must_run("shell", "--no-imports", "-c", f"{loading}print(*sys.modules)").split()
+    assert "webapp.training.tasks" in loaded
+    assert large.intersection(loaded) == set()

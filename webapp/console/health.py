@@ -12,7 +12,7 @@ from webapp.storage.backend import store
 
 
 def ailments() -> dict[str, str]:
-    """By each part's name: what ails it, in words for the organiser, or nothing."""
+    """By each part's name: its fault in words for the organiser, or an empty text."""
     try:
         alive = worker_heartbeats.alive()
     except DatabaseError:
@@ -21,8 +21,8 @@ def ailments() -> dict[str, str]:
     storage = _("The disk is full, or the storage cannot be reached. New recordings wait on the phones.")
     return {
         "database": "",
-        "broker": broker * _fails(queue.reach_broker),
-        "storage": storage * _fails(store.require_room),
+        "broker": broker if _fails(queue.reach_broker) else "",
+        "storage": storage if _fails(store.require_room) else "",
         **{role.value: "" if alive[role] else str(role.label) for role in Role},
     }
 

@@ -69,7 +69,7 @@ class Job(models.Model):
     def time_left(self) -> timedelta | None:
         if self.state != JobState.RUNNING or self.started_at is None or self.fraction < 0.05:
             return None
-        return (timezone.now() - self.started_at) * (1 - self.fraction) / self.fraction
+        return max(timezone.now() - self.started_at, timedelta()) * (1 - self.fraction) / self.fraction
 
 
 class Role(models.TextChoices):
@@ -92,6 +92,3 @@ class WorkerHeartbeat(models.Model):
 
     def __str__(self) -> str:
         return f"{self.role}@{self.host}"
-
-
-Pulse = WorkerHeartbeat

@@ -23,6 +23,9 @@ logger = logging.getLogger(__name__)
 
 # A heartbeat comes every second, but may wait 30 s for a busy database.
 STALE_AFTER = timedelta(seconds=45)
+# A worker drops an older message. Two machines whose clocks differ by this much would drop all of them, so it is long
+# enough that one of the two has by then been reported as not running.
+_EXPIRY = 3 * STALE_AFTER
 # A job that keeps killing its worker, by memory for instance, must not do so for ever.
 MAX_ATTEMPTS = 3
 # Calls within this time become one message, so a crowd's clips are featurised in batches. No request waits for it.
@@ -34,20 +37,24 @@ _unsent: set[str] = set()
 def wake(task: str, *, queue: str = QUICK_QUEUE) -> None:
     """Tell a worker, once the transaction commits, that there is work. If the broker is down, a sweep finds it."""
 
-    def send() -> None:
+    def send_now() -> None:
         _unsent.discard(task)
-        try:
-            with _broker() as connection:
-                app.send_task(task, queue=queue, connection=connection, retry=False, expires=60)
-        except (OperationalError, OSError) as error:
-            logger.warning("The broker did not take %s: %s", task, error)
+        send(task, queue=queue)
 
     def send_soon() -> None:
         if task not in _unsent:
             _unsent.add(task)
-            threading.Timer(_GATHER_S, send).start()
+            threading.Timer(_GATHER_S, send_now).start()
 
     transaction.on_commit(send_soon)
+
+
+def send(task: str, *, queue: str = QUICK_QUEUE) -> None:
+    try:
+        with _broker() as connection:
+            app.send_task(task, queue=queue, connection=connection, retry=False, expires=_EXPIRY.total_seconds())
+    except (OperationalError, OSError) as error:
+        logger.warning("The broker did not take %s: %s", task, error)
 
 
 def reach_broker() -> None:

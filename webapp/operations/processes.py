@@ -1,30 +1,21 @@
-"""The four processes that make a site, and a parent that starts, restarts and stops them."""
+"""What each of a site's processes does."""
 
 import contextlib
-import logging
 import os
 import signal
 import socket
-import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable
 
-import uvicorn
 from django.conf import settings
 
-from kws.errors import InputError
 from webapp.celery import LONG_QUEUE, QUICK_QUEUE, app
 from webapp.config.lan import certificate
+from webapp.jobs import scheduler
 from webapp.jobs.models import Role
 from webapp.jobs.worker_heartbeats import beating
-from webapp.live.protocol import MAX_MESSAGE_BYTES
 
-logger = logging.getLogger(__name__)
-
-_STOP_WAIT_S = 8.0
-_RESTART_WAIT_S = 1.0
 _WORKER_NICENESS = 5  # people wait for the web process
 
 
@@ -36,6 +27,9 @@ def _take_turns_on_one_core() -> None:
 
 
 def _web() -> None:
+    import uvicorn  # the workers are spared these
+
+    from webapp.live.protocol import MAX_MESSAGE_BYTES
     from webapp.web import protocols
 
     _take_turns_on_one_core()
@@ -59,78 +53,47 @@ def _web() -> None:
     )
 
 
-def _worker(role: Role, queue: str) -> None:
+def _work(role: Role, queue: str, *, apps: list[str] | None = None) -> None:
+    """Run the tasks of these Django apps, or of all."""
     os.nice(_WORKER_NICENESS)
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # `akylai serve` has made Django's checks, which import every view
+    app.autodiscover_tasks(apps)
     # The solo pool does not fork, which macOS and torch both need.
-    options = ["--pool=solo", "--without-mingle", "--without-gossip", "--without-heartbeat"]
+    worker = app.Worker(
+        hostname=f"{queue}@{socket.gethostname()}",
+        queues=[queue],
+        pool_cls="solo",
+        quiet=True,
+        without_mingle=True,
+        without_gossip=True,
+        without_heartbeat=True,
+    )
     with beating(role):
-        app.worker_main(["--quiet", "worker", f"--queues={queue}", f"--hostname={queue}@%h", *options])
+        worker.start()
+    sys.exit(worker.exitcode)
 
 
-def _scheduler() -> None:
-    with beating(Role.SCHEDULER):
-        app.start(["--quiet", "beat"])
+def _schedule() -> None:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    scheduler.run(until=stop)
+
+
+def quick_worker_and_scheduler() -> None:
+    stop = threading.Event()
+    scheduling = threading.Thread(target=scheduler.run, kwargs={"until": stop})
+    scheduling.start()
+    try:
+        PROCESSES["quick"]()
+    finally:
+        stop.set()
+        scheduling.join()
 
 
 PROCESSES: dict[str, Callable[[], object]] = {
     "web": _web,
-    "quick": lambda: _worker(Role.QUICK, QUICK_QUEUE),
-    "training": lambda: _worker(Role.TRAINING, LONG_QUEUE),
-    "scheduler": _scheduler,
+    "quick": lambda: _work(Role.QUICK, QUICK_QUEUE),
+    "training": lambda: _work(Role.TRAINING, LONG_QUEUE, apps=["webapp.jobs"]),
+    "scheduler": _schedule,
 }
-
-
-def require_free_port() -> None:
-    try:
-        family = socket.AF_INET6 if ":" in settings.HOST else socket.AF_INET
-        socket.create_server((settings.HOST, settings.PORT), family=family).close()
-    except (OSError, OverflowError) as error:
-        raise InputError(f"Port {settings.PORT} cannot be used ({error}). Choose another with PORT=8001.") from error
-
-
-def supervise(*, when_ready: Callable[[], None]) -> None:
-    """Run all the processes until Ctrl-C or SIGTERM."""
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stop.set())
-    children = {name: _spawn(name) for name in PROCESSES}
-    try:
-        while not _web_answers() and not stop.wait(0.1):
-            if children["web"].poll() is not None:
-                raise InputError("The web server did not start. Its error is above.")
-        if not stop.is_set():
-            when_ready()
-        while not stop.wait(_RESTART_WAIT_S):
-            for name, child in children.items():
-                if child.poll() is not None:
-                    logger.error("The %s process ended with status %d. Starting it again.", name, child.returncode)
-                    children[name] = _spawn(name)
-    finally:
-        _stop(list(children.values()))
-
-
-def _spawn(name: str) -> subprocess.Popen[bytes]:
-    # A group of its own, so that the terminal's Ctrl-C reaches the parent alone. Not a session: Linux shares the CPU
-    # evenly among sessions, which would undo training's low priority.
-    command = [sys.executable, "-P", "-m", "webapp.operations.supervised", name]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
-
-
-def _web_answers() -> bool:
-    try:
-        socket.create_connection((settings.HOST, settings.PORT), timeout=1).close()
-    except OSError:
-        return False
-    return True
-
-
-def _stop(children: list[subprocess.Popen[bytes]]) -> None:
-    deadline_s = time.monotonic() + _STOP_WAIT_S
-    for child in children:
-        child.terminate()
-    for child in children:
-        try:
-            child.wait(max(deadline_s - time.monotonic(), 0))
-        except subprocess.TimeoutExpired:
-            child.kill()
-            child.wait()
