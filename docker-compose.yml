@@ -81,6 +81,17 @@ services:
     command: [akylai, serve, --only, scheduler]
     healthcheck: { <<: *check, test: [CMD, akylai, health, scheduler] }
 
+  # For Home Assistant: docker compose up --detach wyoming. It needs none of the other services.
+  wyoming:
+    <<: *image
+    profiles: [wyoming]
+    restart: unless-stopped
+    command: kws wyoming --uri tcp://0.0.0.0:10400 ${WYOMING_OPTIONS:-}
+    # The protocol has no authentication, so only this machine can reach it unless .env names another address.
+    ports: ["${WYOMING_ADDRESS:-127.0.0.1}:10400:10400"]
+    volumes: ["./models:/models:ro"]
+    healthcheck: { <<: *check, test: [CMD, python, -c, "import socket; socket.create_connection(('127.0.0.1', 10400))"] }
+
   password:
     <<: *image
     command: [python, -m, webapp.config.keys, /secrets/database_password]

@@ -1,16 +1,21 @@
 """The Compose stack, with a bucket, and a second machine that shares only the database, Redis and the bucket."""
 
 import contextlib
+import json
 import re
+import socket
+import subprocess
+import sys
 import tarfile
 
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from kws.models import STARTER_INT8
 from tests.needs import need_module, need_program
 from tests.site.running import Installation
-from tests.site.servers import Bucket
+from tests.site.servers import Bucket, free_port
 from tests.site.stack import Stack, compose_file
 from tests.waiting import wait_for
 
@@ -62,6 +67,31 @@ def test_only_caddy_is_published_and_the_file_holds_no_secret():
     given = {name: value for each in services.values() for name, value in each.get("environment", {}).items() if value}
     assert [name for name in given if re.search("(PASSWORD|SECRET|KEY|TOKEN)(?!.*_FILE)", name)] == []
     assert not httpx.URL(given["DATABASE_URL"]).password
+
+
+def test_the_wyoming_service_is_optional_stays_on_this_machine_and_cannot_reach_the_recordings(tmp_path):
+    assert "wyoming" not in compose_file()["services"]
+    given = {"COMPOSE_PROFILES": "wyoming", "WYOMING_OPTIONS": f"--model {STARTER_INT8}"}
+    service = compose_file(**given)["services"]["wyoming"]
+    assert [port["host_ip"] for port in service["ports"]] == ["127.0.0.1"]
+    assert ([volume["target"] for volume in service["volumes"]], list(service["networks"])) == (
+        ["/models"],
+        ["default"],
+    )
+
+    port = str(free_port())
+    command, check = (
+        [part.replace("0.0.0.0", "127.0.0.1").replace("10400", port) for part in parts]
+        for parts in (service["command"], service["healthcheck"]["test"][2:])
+    )
+    with subprocess.Popen([sys.executable, "-m", *command]) as server:
+        try:
+            wait_for(lambda: subprocess.run([sys.executable, *check], capture_output=True).returncode == 0)
+            with socket.create_connection(("127.0.0.1", int(port)), timeout=30) as client:
+                client.sendall(b'{"type": "describe"}\n')
+                assert json.loads(client.makefile().readline())["type"] == "info"
+        finally:
+            server.terminate()
 
 
 def test_the_health_checks_pass_and_the_console_works_over_https(stack):
