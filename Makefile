@@ -1,12 +1,13 @@
-PYTHON ?= python3
+# `make run PYTHON=python3.13` chooses the Python. Without it, one that works is looked for.
+PYTHON ?=
 # `make run EXTRAS=` leaves out retraining, and torch with it.
 EXTRAS ?= train
-ALL_EXTRAS := train synth distil loaders test lint
+ALL_EXTRAS := train distil loaders test lint
 TORCH := torch==2.13.0
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run phone test lint messages lock
+.PHONY: run phone test test-newest lint messages lock always
 .DELETE_ON_ERROR:
 
 run: .venv/has-site $(addprefix .venv/has-,$(EXTRAS))
@@ -18,6 +19,13 @@ phone:
 
 test: .venv/has-site $(addprefix .venv/has-,$(EXTRAS)) .venv/has-test
 	$(BIN)/pytest $(ARGS)
+
+# Audio, formats and the packages with the newest libraries that pyproject.toml allows. Newer Pythons get newer ones.
+# There is no torch here, so the tests that need it skip.
+test-newest:
+	rm -rf .venv-newest && $(or $(PYTHON),python3) -m venv .venv-newest
+	.venv-newest/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[test]'
+	AKYLAI_NEWEST=1 AKYLAI_NO_SKIPS= .venv-newest/bin/pytest tests/kws/test_audio.py tests/kws/formats tests/site/test_package.py
 
 lint: $(addprefix .venv/has-,$(ALL_EXTRAS)) node_modules
 	$(BIN)/ruff check .
@@ -38,11 +46,10 @@ lock:
 	(echo '# The versions that `make run`, CI and the image install. `make lock` writes this file.'; \
 	 $(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//') > constraints.txt
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Akylai needs Python 3.11+: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: always
+	@scripts/make-venv '$(PYTHON)'
 
-.venv/has-site: pyproject.toml constraints.txt | $(BIN)/python
+.venv/has-site: pyproject.toml constraints.txt .venv/pyvenv.cfg
 	@echo "Installing Akylai into .venv"
 	@$(PIP) --editable .
 	@touch $@
@@ -54,7 +61,7 @@ $(BIN)/python:
 	elif $(BIN)/python -m pip freeze | grep -q '^$(TORCH)'; then true; \
 	else $(PIP) '$(TORCH)+cpu' 2>/dev/null || $(PIP) --no-deps --index-url https://download.pytorch.org/whl/cpu '$(TORCH)'; fi \
 	&& $(PIP) --editable '.[train]' && touch $@ \
-	|| echo "There is no torch to be had for this machine, so retraining will be off."
+	|| echo "torch could not be installed (see above), so retraining will be off. The next \`make run\` tries again."
 
 .venv/has-distil .venv/has-loaders: .venv/has-train
 .venv/has-%: .venv/has-site
