@@ -30,8 +30,12 @@ class Notice:
     def left_out(self) -> bool:
         return self.reason is not Reason.SEVERAL_SPLITS
 
+    @property
+    def cause(self) -> str:
+        return str(self.reason.value.format(detail=self.detail).rstrip("."))
+
     def __str__(self) -> str:
-        text = f"{self.name}: {self.reason.value.format(detail=self.detail).rstrip('.')}."
+        text = f"{self.name}: {self.cause}."
         if self.left_out:
             text = f"Left out {text}"
         return text.encode(errors="backslashreplace").decode()  # a file name need not be valid Unicode

@@ -24,7 +24,7 @@ _FLICKER_DB = 11.0  # a restless room reaches this far above its own level for a
 _MAX_GAP_S = 0.3
 _MIN_WORD_S = 0.08
 # The words of a short phrase are no further apart than this, so a cough that is further off is not one of them.
-_MAX_PHRASE_WORDS, _MAX_PHRASE_GAP_S = 3, 1.0
+_MAX_PHRASE_WORDS, _MAX_PHRASE_GAP_S = 3, 2.0
 _DIGITAL_SILENCE_DB = -90.0
 
 SILENT_DBFS = -70.0  # a muted or dead microphone; the quietest rooms are above it

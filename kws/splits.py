@@ -8,6 +8,7 @@ from dataclasses import replace
 from kws.audio import duration_s, open_audio
 from kws.errors import InputError
 from kws.manifest import Manifest, Segment, Source, Split
+from kws.notices import Notice, Notify, Reason
 
 TARGET_SHARES = {Split.TRAIN: 0.8, Split.VALIDATION: 0.1, Split.TEST: 0.1}
 # No false alarm in 3 hours is the least that shows "under 1 an hour" at 95% confidence.
@@ -85,6 +86,18 @@ def assign_splits(manifest: Manifest) -> Manifest:
             counts = voices[own[0].recording.origin, any(segment.source is Source.POSITIVE for segment in own)]
             counts[splits.setdefault(speaker, choose_split(counts))] += 1
     return Manifest.of(replace(segment, split=segment.split or splits[segment.speaker]) for segment in manifest)
+
+
+def held_out_furthest(given: Iterable[tuple[str, Split | None]], notify: Notify) -> dict[str, Split]:
+    """One split for each speaker. Of several, test comes before validation, so that no test voice is trained on."""
+    seen: defaultdict[str, set[Split]] = defaultdict(set)
+    for speaker, split in given:
+        if split:
+            seen[speaker].add(split)
+    chosen = {speaker: max(splits, key=list(Split).index) for speaker, splits in seen.items()}
+    for speaker in (speaker for speaker, splits in seen.items() if len(splits) > 1):
+        notify(Notice(speaker, Reason.SEVERAL_SPLITS, chosen[speaker]))
+    return chosen
 
 
 def refuse_leaks(manifest: Manifest) -> None:

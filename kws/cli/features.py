@@ -1,21 +1,21 @@
-"""Write the 250-feature table of a data set."""
+"""Write the 250-feature table of one or more data sets."""
 
 import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
 from kws.cli.datasets import recordings_of
-from kws.cli.options import prepare_output
+from kws.cli.options import add_audio, prepare_output, stream_audio_options
 from kws.errors import InputError
-from kws.formats.shared.archives import unpacked
 from kws.formats.shared.writing import Recordings
 from kws.manifest import Segment, Source
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("path", type=Path, metavar="DIR", help="a data set, a folder of them, or an archive")
+    add_audio(parser, paths=True)
     parser.add_argument("--word", required=True, help="the wake word, which has the label 1")
     parser.add_argument("--out", type=Path, required=True, metavar="TABLE.parquet")
     parser.add_argument("--jobs", type=int, default=1, help="processes; 0 uses every core (default: 1)")
@@ -36,7 +36,10 @@ def run(args: Namespace) -> None:
             sources.update(segment.source for segment in segments)
             yield segments
 
-    with unpacked(args.path) as folder, recordings_of(folder, word=args.word, stage="Featurising") as recordings:
+    with (
+        ExitStack() as archives,
+        recordings_of(stream_audio_options(args, args.word, archives=archives), stage="Featurising") as recordings,
+    ):
         count = write_table(rows_of(noted(recordings), _tell_skipped, jobs=args.jobs or os.cpu_count() or 1), args.out)
     print(f"Wrote {count} rows to {args.out}, and whose they are to {clips_path(args.out)}.")
     if Source.POSITIVE not in sources:
@@ -45,4 +48,4 @@ def run(args: Namespace) -> None:
 
 def _tell_skipped(segments: Iterable[Segment], reason: str) -> None:
     for segment in segments:
-        print(f"Skipped {segment.id}: {reason}", file=sys.stderr)
+        print(f"Left out {segment.id}: {reason}", file=sys.stderr)

@@ -1,6 +1,7 @@
 """Options that several subcommands share."""
 
 import atexit
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Collection, Iterator
@@ -58,14 +59,11 @@ def read_audio_options(
     notify: Notify = print_notice,
 ) -> Manifest:
     """All the audio that was given. Unless it is `required`, that may be none. Archives stay unpacked until the end."""
-    if not (required or _is_any_given(args)):
+    if not (required or given_paths(args)):
         return Manifest()
     archives = ExitStack()
     atexit.register(archives.close)
-    segments = list(stream_audio_options(args, word, archives=archives, confusables=confusables, notify=notify))
-    # A file that is a take or has labels is not background, though it lies in a folder that was given as that.
-    labelled = {s.recording.path.resolve() for s in segments if not s.is_unlabelled}
-    return Manifest.of(s for s in segments if not s.is_unlabelled or s.recording.path.resolve() not in labelled)
+    return Manifest.of(stream_audio_options(args, word, archives=archives, confusables=confusables, notify=notify))
 
 
 def stream_audio_options(
@@ -77,31 +75,39 @@ def stream_audio_options(
     notify: Notify = print_notice,
 ) -> Iterator[Segment]:
     """A speaker id that two data sets share is taken for one speaker. Archives are unpacked into `archives`."""
-    if not _is_any_given(args):
+    if not given_paths(args):
         raise InputError("Give some audio: a data set, or a folder with --takes, --speech or --noise.")
     if args.takes and not word:
         raise InputError("--takes needs --word, to say which word they are takes of.")
     splits = split_list.read(args.splits) if args.splits else {}
     place = args.splits.resolve().parent if args.splits else Path()
 
+    apart = set(given_paths(args))  # a folder that is given inside another is read only as what it was given as
+
     def segments() -> Iterator[Segment]:
         for path in dict.fromkeys(args.takes):
-            folder = archives.enter_context(unpacked(path))
-            yield from stream_takes(
-                without_wrapper(folder) if is_archive(path) else path, word=word or "", notify=notify
-            )
+            folder = without_wrapper(archives.enter_context(unpacked(path))) if is_archive(path) else path
+            yield from stream_takes(folder, word=word or "", notify=notify, apart=apart)
         for paths, source in ((args.data, None), (args.speech, Source.PODCAST), (args.noise, Source.NOISE)):
             for path in dict.fromkeys(paths):
                 folder = archives.enter_context(unpacked(path))
-                yield from stream_dataset(folder, background=source, word=word, confusables=confusables, notify=notify)
+                yield from stream_dataset(
+                    folder, background=source, word=word, confusables=confusables, notify=notify, apart=apart
+                )
 
+    labelled: set[str] = set()
     for segment in segments():
+        # A take, or a file with labels, is not background though it lies in a folder that was given as that.
+        if (args.speech or args.noise) and not segment.is_unlabelled:
+            labelled.add(os.path.realpath(segment.recording.path))
+        elif labelled and os.path.realpath(segment.recording.path) in labelled:
+            continue
         split = splits.get(split_list.name_in(place, segment)) if splits else None
         yield replace(segment, split=split) if split else segment
 
 
-def _is_any_given(args: Namespace) -> bool:
-    return bool(args.takes or args.data or args.speech or args.noise)
+def given_paths(args: Namespace) -> list[Path]:
+    return [path.resolve() for path in (*args.takes, *args.data, *args.speech, *args.noise)]
 
 
 def prepare_output(path: Path) -> None:

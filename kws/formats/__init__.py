@@ -34,19 +34,22 @@ def stream_dataset(
     word: str | None = None,
     confusables: Collection[str] = (),
     notify: Notify = log_notice,
+    apart: Collection[Path] = (),
 ) -> Iterator[Segment]:
-    """As `read_dataset`, for a data set of any size."""
+    """As `read_dataset`, for a data set of any size. Plain folders are read without what is `apart` from them."""
     witness = _Witness(path, notify)
-    segments = Walk(path.resolve(), background=background, word=word, notify=witness).segments()
+    segments = Walk(path.resolve(), background=background, word=word, notify=witness, apart=apart).segments()
     if word:
         segments = label_segments(segments, word, confusables=confusables, notify=witness)
     return witness.require_some(segments)
 
 
-def stream_takes(path: Path, *, word: str, notify: Notify = log_notice) -> Iterator[Segment]:
+def stream_takes(
+    path: Path, *, word: str, notify: Notify = log_notice, apart: Collection[Path] = ()
+) -> Iterator[Segment]:
     """Recordings of `word` under any names. Each subfolder is a speaker, and the loose files are one more."""
     witness = _Witness(path, notify)
-    return witness.require_some(takes.read(path.resolve(), word, witness))
+    return witness.require_some(takes.read(path.resolve(), word, witness, apart))
 
 
 class _Witness:

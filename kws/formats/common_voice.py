@@ -3,14 +3,14 @@
 Scripted Speech has `clips/` and a table for each split. Spontaneous Speech has `audios/` and `ss-corpus-LOCALE.tsv`.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from kws.errors import InputError
 from kws.formats.shared.tables import find, read_rows, split_named
-from kws.manifest import Recording, Segment, Source, Split
-from kws.notices import Notice, Notify, Reason, log_notice
+from kws.manifest import Recording, Segment, Source
+from kws.notices import Notify, log_notice
+from kws.splits import held_out_furthest
 
 _SPLIT_TABLES = ("train", "dev", "test")
 # The columns for the speaker, the file and the transcript.
@@ -39,7 +39,7 @@ def read(folder: Path, notify: Notify = log_notice) -> Iterator[Segment]:
     else:
         audio, columns, tables = find(folder, "clips"), _SCRIPTED, _scripted_tables(folder)
         given = ((row["client_id"], split_named(part.stem)) for part in _parts(folder) for row in _rows(part, columns))
-    splits = _one_split_each(given, notify)
+    splits = held_out_furthest(given, notify)
     for table in tables:
         for row in _rows(table, columns):
             speaker, file, text = (row[column] for column in columns)
@@ -86,15 +86,3 @@ def _rows(path: Path, columns: tuple[str, str, str]) -> Iterator[dict[str, str]]
         if not (row[columns[0]] and row[columns[1]]):
             raise InputError(f"{path}, line {number}: it lacks its {columns[0]} or its {columns[1]}.")
         yield row
-
-
-def _one_split_each(given: Iterable[tuple[str, Split | None]], notify: Notify) -> dict[str, Split]:
-    """A speaker who is in several goes to the one that is held out furthest, so that no test voice is trained on."""
-    seen: defaultdict[str, set[Split]] = defaultdict(set)
-    for speaker, split in given:
-        if split:
-            seen[speaker].add(split)
-    chosen = {speaker: max(splits, key=list(Split).index) for speaker, splits in seen.items()}
-    for speaker in (speaker for speaker, splits in seen.items() if len(splits) > 1):
-        notify(Notice(speaker, Reason.SEVERAL_SPLITS, chosen[speaker]))
-    return chosen

@@ -4,7 +4,7 @@ import csv
 import hashlib
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
@@ -15,6 +15,7 @@ from kws.formats.shared import synthetic_list
 from kws.formats.shared.tables import as_text
 from kws.formats.shared.writing import Recordings, Skip, plain_speaker
 from kws.manifest import Segment, Source, Split
+from kws.notices import Notice
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +23,12 @@ class Writer:
     write: Callable[[Recordings, Path, Skip], None]
     speaker_name: Callable[[Segment], str] = attrgetter("speaker")  # as the format spells it
     card_header: Callable[[Path], str] | None = None  # YAML for the data card
+    needs_splits: bool = False
 
 
 WRITERS = {
     "kaldi": Writer(kaldi.write, plain_speaker),
-    "webdataset": Writer(webdataset.write, card_header=webdataset.card_header),
+    "webdataset": Writer(webdataset.write, card_header=webdataset.card_header, needs_splits=True),
     "speech-commands": Writer(speech_commands.write, speech_commands.speaker_name),
 }
 SKIPPED, CHECKSUMS = "skipped.csv", "SHA256SUMS"
@@ -38,8 +40,17 @@ class Written:
     summary: str
 
 
-def export(recordings: Recordings, out: Path, *, writer: Writer, title: str, licence: str, notes: str = "") -> Written:
-    """Fill the empty folder `out`."""
+def export(
+    recordings: Recordings,
+    out: Path,
+    *,
+    writer: Writer,
+    title: str,
+    licence: str,
+    notes: str = "",
+    left_out: Sequence[Notice] = (),
+) -> Written:
+    """Fill the empty folder `out`. `left_out` is what reading the recordings left out."""
     out.mkdir(parents=True, exist_ok=True)
     clips: Counter[tuple[Split | None, Source]] = Counter()
     by_speaker: defaultdict[Split | None, Counter[str]] = defaultdict(Counter)
@@ -48,7 +59,8 @@ def export(recordings: Recordings, out: Path, *, writer: Writer, title: str, lic
     def count(segments: Iterable[Segment], step: int) -> None:
         for segment in segments:
             clips[segment.split, segment.source] += step
-            by_speaker[segment.split][segment.speaker] += step * (not segment.source.is_background)
+            if not segment.source.is_background:
+                by_speaker[segment.split][segment.speaker] += step
             if segment.recording.synthetic:
                 synthetic_clips[writer.speaker_name(segment)] += step
 
@@ -57,9 +69,10 @@ def export(recordings: Recordings, out: Path, *, writer: Writer, title: str, lic
             count(segments, 1)
             yield segments
 
-    skipped = 0
-    with (out / SKIPPED).open("w", encoding="utf-8", newline="") as file:
+    skipped = len(left_out)
+    with (out / SKIPPED).open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         csv.writer(file).writerow(["id", "reason"])
+        csv.writer(file).writerows([as_text(notice.name), notice.cause] for notice in left_out)
 
         def skip(segments: Iterable[Segment], reason: str) -> None:
             nonlocal skipped
@@ -72,24 +85,35 @@ def export(recordings: Recordings, out: Path, *, writer: Writer, title: str, lic
         writer.write(counted(), out, skip)
     if not clips.total():
         raise InputError(f"None of the {skipped} clips fits this format or could be read: see {SKIPPED}.")
-    summary = f"{clips.total()} clips" + f"; {skipped} more are left out, and listed in {SKIPPED}" * bool(skipped) + "."
+    summary = f"{clips.total()} clips."
+    if skipped:
+        summary = f"{clips.total()} clips; {skipped} more are left out, and listed in {SKIPPED}."
     if voices := +synthetic_clips:
         synthetic_list.write(voices, out)
         summary += f" {voices.total()} are by {len(voices)} synthetic voices, which {synthetic_list.NAME} lists."
     header = f"---\n{writer.card_header(out)}---" if writer.card_header else ""
-    rows = [
-        [split or "all", len(+by_speaker[split]), *(clips[split, source] for source in Source)]
-        for split in (*Split, None)
-        if any(clips[split, source] for source in Source)
-    ]
-    table = "\n".join(
-        f"| {' | '.join(map(str, row))} |" for row in [["split", "speakers", *Source], ["---"] * 7, *rows]
-    )
+    table = _counts_table(clips, {split: len(+counts) for split, counts in by_speaker.items()})
     parts = [header, f"# {title}", summary, table, f"Licence: {licence}", notes]
     parts.append(f"`sha256sum -c {CHECKSUMS}` checks every file.")
     (out / "README.md").write_text("\n\n".join(filter(None, parts)) + "\n", encoding="utf-8")
     _write_checksums(out)
     return Written(clips.total(), summary)
+
+
+def _counts_table(clips: Counter[tuple[Split | None, Source]], speakers: Mapping[Split | None, int]) -> str:
+    """Where no clip is marked as the wake word, none was named, and any utterance may hold it."""
+    columns = {str(source): [source] for source in Source}
+    if not any(source is Source.POSITIVE for _, source in +clips):
+        columns = {
+            "utterances": [Source.CONFUSABLE, Source.BASE_NEG],
+            "podcast": [Source.PODCAST],
+            "noise": [Source.NOISE],
+        }
+    rows: list[list[object]] = [["split", "speakers", *columns], ["---"] * (2 + len(columns))]
+    for split in (*Split, None):
+        if any(counts := [sum(clips[split, source] for source in sources) for sources in columns.values()]):
+            rows.append([split or "all", speakers.get(split, 0), *counts])
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
 
 
 def require_empty(out: Path) -> None:

@@ -1,5 +1,7 @@
 """The 250-feature table: a parquet file of features, `label` and `source`, and a second that says whose they are."""
 
+import re
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -16,7 +18,9 @@ from threadpoolctl import threadpool_limits
 from kws.audio import SAMPLE_RATE
 from kws.errors import InputError
 from kws.features import FEATURE_NAMES, featurise
+from kws.formats.shared.columns import numbers_in, read_columns
 from kws.formats.shared.cutting import cut_recording
+from kws.formats.shared.tables import split_named
 from kws.formats.shared.writing import Recordings, Skip
 from kws.manifest import Segment, Source
 
@@ -26,7 +30,17 @@ _TASK = 32  # recordings that a process takes at a time
 _FEATURES = pa.schema(
     [*((name, pa.float32()) for name in FEATURE_NAMES), ("label", pa.int64()), ("source", pa.string())]
 )
-_CLIPS = pa.schema([("clip", pa.string()), ("speaker", pa.string()), ("split", pa.string()), ("synthetic", pa.bool_())])
+# The second file repeats these features, so that its rows can be matched with the table's in any order.
+_CHECKS = {f"check_{name}": name for name in ("mfcc0_mean", "mel20_std", "centroid_mean")}
+_CLIPS = pa.schema(
+    [
+        *(("clip", pa.string()), ("speaker", pa.string()), ("split", pa.string()), ("synthetic", pa.bool_())),
+        *((check, pa.float32()) for check in _CHECKS),
+    ]
+)
+_CUT_NAME = re.compile(r"@[\d.]+$")
+_NOT_A_FEATURE = re.compile(r"duration|^$|^unnamed|^__index|^(index|id|row)$|_id$", re.IGNORECASE)
+_ROUNDING = 1e-3  # what a spreadsheet may do to a feature, relatively or absolutely
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,44 +120,80 @@ def write_table(rows: Iterable[FeatureRow], path: Path) -> int:
         while group := list(islice(rows, _ROW_GROUP)):
             segments = [row.segment for row in group]
             labels, sources = [int(s.source is Source.POSITIVE) for s in segments], [str(s.source) for s in segments]
-            table.write_table(
-                pa.table([*np.array([row.features for row in group]).T, labels, sources], schema=_FEATURES)
-            )
+            columns = np.array([row.features for row in group]).T
+            table.write_table(pa.table([*columns, labels, sources], schema=_FEATURES))
             whose = [(s.speaker, s.split and str(s.split), s.recording.synthetic) for s in segments]
-            clips.write_table(pa.table([[row.clip for row in group], *zip(*whose, strict=True)], schema=_CLIPS))
+            checks = [columns[FEATURE_NAMES.index(name)] for name in _CHECKS.values()]
+            names = [row.clip for row in group]
+            clips.write_table(pa.table([names, *zip(*whose, strict=True), *checks], schema=_CLIPS))
             count += len(group)
     return count
 
 
 def read_table(path: Path) -> FeatureTable:
-    """Every column of floats is a feature, whatever its name, but a duration: that gives the label away."""
-    table = _read_parquet(path, ("label", "source"))
-    floats = [field.name for field in table.schema if pa.types.is_floating(field.type)]
-    names = [name for name in floats if name != "label" and "duration" not in name.lower()]
-    labels = table["label"].to_numpy()
+    """Read a Parquet, CSV or TSV table, and whose its rows are: from its own column `speaker`, or the second file."""
+    table = read_columns(path, ("label", "source"))
+    names = [field.name for field in table.schema if _is_feature(field)]
+    labels = numbers_in(table, "label", path)
     if not names or not np.isin(labels, (0, 1)).all():
         raise InputError(f"{path} must have columns of features, and a label that is 0 or 1 in every row.")
-    features = np.column_stack([table[name].to_numpy().astype(np.float32) for name in names])
-    if bad := np.argwhere(~np.isfinite(features))[:1].tolist():
-        raise InputError(f"{path}, row {bad[0][0] + 1}: {names[bad[0][1]]} is missing or not finite.")
-    sources = table["source"].to_numpy().astype(str)
-    if not clips_path(path).exists():
+    features = np.column_stack([numbers_in(table, name, path) for name in names])
+    sources = np.char.lower(_texts(table, "source"))
+    if "speaker" in table.column_names:
+        whose = table
+    elif beside := next(filter(Path.exists, [path.with_suffix(f".clips{path.suffix}"), clips_path(path)]), None):
+        whose = _matched(read_columns(beside, ("speaker",)), beside, table, path)
+    else:
         return FeatureTable(names, features, labels == 1, sources, None, None, None)
-    clips = _read_parquet(clips_path(path), ("speaker", "split", "synthetic"))
-    if len(clips) != len(table):
-        raise InputError(f"{clips_path(path)} has {len(clips)} rows, and {path.name} has {len(table)}.")
-    speakers, splits, synthetic = (clips[name].to_numpy() for name in ("speaker", "split", "synthetic"))
-    return FeatureTable(
-        names, features, labels == 1, sources, speakers.astype(str), splits.astype(str), synthetic.astype(bool)
+    splits = np.array([str(split_named(name) or "") for name in _texts(whose, "split")])
+    synthetic = np.isin(np.char.lower(_texts(whose, "synthetic")), ("true", "1", "1.0"))
+    return FeatureTable(names, features, labels == 1, sources, _texts(whose, "speaker"), splits, synthetic)
+
+
+def _is_feature(field: pa.Field) -> bool:
+    """Any column of numbers, but a duration, which gives the label away, and those that only name or count rows."""
+    if field.name in FEATURE_NAMES:
+        return True
+    if field.name in ("label", "source", *_CLIPS.names) or _NOT_A_FEATURE.search(field.name):
+        return False
+    return bool(pa.types.is_floating(field.type))
+
+
+def _texts(table: pa.Table, name: str) -> NDArray[np.str_]:
+    return table[name].to_numpy().astype(str) if name in table.column_names else np.full(len(table), "")
+
+
+def _matched(clips: pa.Table, beside: Path, table: pa.Table, path: Path) -> pa.Table:
+    """The second file's row for each row of the table, which may have been sorted, shuffled or filtered."""
+    checks = {check: name for check, name in _CHECKS.items() if check in clips.column_names}
+    if not checks:
+        return _in_step(clips, beside, table, path)
+    if shared := {check: name for check, name in checks.items() if name in table.column_names}:
+        theirs = np.column_stack([numbers_in(clips, check, beside) for check in shared])
+        ours = np.column_stack([numbers_in(table, name, path) for name in shared.values()])
+        if ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=_ROUNDING, atol=_ROUNDING):
+            return clips
+        rows: defaultdict[bytes, deque[int]] = defaultdict(deque)
+        for index, values in enumerate(theirs):
+            rows[values.tobytes()].append(index)
+        order = []
+        for values in ours:
+            if copies := rows.get(values.tobytes()):
+                order.append(copies[0])
+                copies.rotate(-1)
+        if len(order) == len(table):
+            return clips.take(pa.array(order, pa.int64()))
+    raise InputError(
+        f"The rows of {path} cannot be matched with those of {beside.name}, so their speakers are not known: "
+        f"{', '.join(checks.values())} were changed or removed. Give the table its own column `speaker`."
     )
 
 
-def _read_parquet(path: Path, required: tuple[str, ...]) -> pa.Table:
-    try:
-        with path.open("rb") as file:
-            table = pq.read_table(file)
-    except pa.ArrowException as error:
-        raise InputError(f"{path} is not a parquet file.") from error
-    if absent := [name for name in required if name not in table.column_names]:
-        raise InputError(f"{path} has no column {' or '.join(absent)}.")
-    return table
+def _in_step(clips: pa.Table, beside: Path, table: pa.Table, path: Path) -> pa.Table:
+    """A second file without checks is taken row by row. Only a cut of continuous speech shows its kind by its name."""
+    if len(clips) != len(table):
+        raise InputError(f"{beside} has {len(clips)} rows, and {path.name} has {len(table)}.")
+    is_cut = np.array([bool(_CUT_NAME.search(name)) for name in _texts(clips, "clip")], bool)
+    if is_cut.any() and not is_cut[_texts(table, "source") == Source.PODCAST].all():
+        raise InputError(f"The rows of {path} are not in the order of {beside.name}. Run `kws features` again.")
+    return clips

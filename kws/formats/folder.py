@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from kws.audio import duration_s
@@ -20,8 +20,8 @@ _AUDIO = {
 _NOT_AUDIO = {".csv", ".jpeg", ".jpg", ".json", ".jsonl", ".m3u", ".md", ".pdf", ".png", ".tsv", ".txt"}
 # What systems and data sets put beside audio. Nobody expects it to be read, so it is not listed as left out.
 _LITTER = re.compile(
-    r"thumbs\.db|desktop\.ini|(licen[cs]e|readme|original)(\.md|\.txt)?|sha256sums"
-    r"|(skipped|speakers)\.csv|synthetic\.txt|speaker-splits\.tsv|ctm|.*\.(ctm|textgrid)",
+    r"thumbs\.db|desktop\.ini|(licen[cs]e|readme|original(-\d+)?)(\.md|\.txt)?|sha256sums"
+    r"|(skipped|speakers(-\d+)?)\.csv|synthetic\.txt|speaker-splits\.tsv|ctm|.*\.(ctm|textgrid)",
     re.IGNORECASE,
 )
 _NOISE_NAMES = {"noise", "noises", "шум", "шумы", "чуу"}
@@ -44,10 +44,10 @@ class UnlabelledError(InputError):
         )
 
 
-def entries(folder: Path) -> Iterator[Path]:
-    """The folders and files in a folder, without litter, in a fixed order."""
+def entries(folder: Path, apart: Collection[Path] = ()) -> Iterator[Path]:
+    """The folders and files in a folder, without litter and those `apart`, in a fixed order."""
     for path in map(folder.joinpath, sorted(os.listdir(folder))):  # noqa: PTH208  (names take far less memory)
-        if path.name.lower().startswith((".", "__macosx")):
+        if path.name.lower().startswith((".", "__macosx")) or path in apart:
             continue
         if path.is_dir():
             if not folder.resolve().is_relative_to(path.resolve()):  # a link back up would never end

@@ -1,6 +1,6 @@
 """A folder of recordings that the user says are the wake word."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from kws.audio import duration_s
@@ -13,9 +13,9 @@ from kws.notices import Notice, Notify, Reason
 from kws.spelling import same_word
 
 
-def read(root: Path, word: str, notify: Notify) -> Iterator[Segment]:
+def read(root: Path, word: str, notify: Notify, apart: Collection[Path]) -> Iterator[Segment]:
     place, split_lists = root if root.is_dir() else root.parent, SplitLists()
-    for path in _files(root, word):
+    for path in _files(root, word, apart):
         inner = path.relative_to(place)
         try:
             duration_s(path, up_to_s=0.01)
@@ -30,14 +30,14 @@ def read(root: Path, word: str, notify: Notify) -> Iterator[Segment]:
         )
 
 
-def _files(path: Path, word: str) -> Iterator[Path]:
+def _files(path: Path, word: str, apart: Collection[Path]) -> Iterator[Path]:
     if not path.is_dir():
         yield path
     elif _has_labels(path, word):
         raise InputError(f"{path} is a data set with its own labels, which may name other words. Give it as data.")
     else:
-        for entry in folder.entries(path):
-            yield from _files(entry, word)
+        for entry in folder.entries(path, apart):
+            yield from _files(entry, word, apart)
 
 
 def _has_labels(path: Path, word: str) -> bool:

@@ -1,7 +1,7 @@
 """Going through a folder of data sets, so that each file is read with its labels, read as background, or listed."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -42,9 +42,11 @@ class _Claims:
 
 
 class Walk:
-    def __init__(self, root: Path, *, background: Source | None, word: str | None, notify: Notify) -> None:
+    def __init__(
+        self, root: Path, *, background: Source | None, word: str | None, notify: Notify, apart: Collection[Path]
+    ) -> None:
         self._root, self._background, self._word, self._notify = root, background, word, notify
-        self._split_lists = SplitLists()
+        self._apart, self._split_lists = apart, SplitLists()
 
     def segments(self) -> Iterator[Segment]:
         if not self._root.is_file():
@@ -58,7 +60,7 @@ class Walk:
             yield from self._data_set(path, read)
             return
         with word_times_in(path, below=False) as times:
-            for entry in folder.entries(path):
+            for entry in folder.entries(path, self._apart):
                 yield from self._folder(entry) if entry.is_dir() else self._finished(self._file(entry, times), path)
 
     def _data_set(self, path: Path, read: Reader) -> Iterator[Segment]:

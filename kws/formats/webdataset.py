@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import math
 import tarfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -11,14 +10,16 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from kws.audio import member_path
+from kws.audio import duration_s, member_path, open_audio, size_of
 from kws.errors import InputError
 from kws.formats.shared.tables import as_text, scratch_database, split_named
+from kws.formats.shared.word_times import CTM_NAME, append_ctm
 from kws.formats.shared.writing import NAMES_SCHEMA, Recordings, Skip, copy_as_wav, plain_name, unique_name, within
-from kws.manifest import Recording, Segment, Source, Split
+from kws.manifest import MAX_TIME_S, Recording, Segment, Source, Split
 from kws.notices import Notify, log_notice
 
-MAX_SHARD_BYTES, MAX_SHARD_SAMPLES = 500 << 20, 5000
+MAX_SHARD_BYTES, MAX_SHARD_SAMPLES = 500_000_000, 5000
+_MIXED = "mixed"  # in place of a source, for a recording whose segments have several
 _MAX_JSON_BYTES = 50 << 20
 _SHARDS = "data/*/audio/*.tar"
 _COLUMNS = ("key", "shard", "rec_id", "rel_path", "wav_format", "id", "start", "end", "duration", "text", "spk")
@@ -49,45 +50,59 @@ def _read_shard(shard: Path, split: Split | None) -> Iterator[Segment]:
             try:
                 yield from _segments(json.load(file), path, split)
             except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
-                raise InputError(f"{shard}: {key}.json does not describe segments ({error!r}).") from error
+                raise InputError(
+                    f"{shard}: {key}.json needs rec_id and segments, each with id, spk, text, start and a later end."
+                ) from error
 
 
 def _segments(sample: dict[str, Any], path: Path, split: Split | None) -> Iterator[Segment]:
-    recording = Recording(str(sample["rec_id"]), path)
     # The schema has no field for the source, so we write it as the first folder of `rel_path`.
-    named = str(sample.get("rel_path", "")).partition("/")[0]
+    rel_path = str(sample.get("rel_path", ""))
+    named, _, rest = rel_path.partition("/")
+    recording = Recording(str(sample["rec_id"]), path, original_path=rest if named in (*Source, _MIXED) else rel_path)
     source = Source(named) if named in list(Source) else Source.BASE_NEG
     for each in sample["segments"]:
         start_s, end_s = float(each["start"]), float(each["end"])
-        if not 0 <= start_s < end_s < math.inf:
+        if not 0 <= start_s < end_s < MAX_TIME_S:
             raise ValueError(f"a segment cannot run from {start_s} to {end_s} s")
         speaker, text = str(each["spk"] or recording.id), str(each["text"] or "")
         yield Segment(str(each["id"]), recording, speaker, source, text, start_s, end_s, split)
 
 
-def write(recordings: Recordings, out: Path, skip: Skip) -> None:
-    """With no split given, everything is train."""
+def write(
+    recordings: Recordings, out: Path, skip: Skip, *, shard_bytes: int = MAX_SHARD_BYTES, original_bytes: bool = False
+) -> None:
+    """A WAV file is stored as it is. Other audio becomes 16 kHz WAV, unless `original_bytes` keeps that too."""
     splits: dict[Split, _SplitWriter] = {}
     staged = out / ".recording.wav"
     with scratch_database(NAMES_SCHEMA) as database, ExitStack() as writers:
         for segments in recordings:
             recording, split = segments[0].recording, segments[0].split or Split.TRAIN
             staged.unlink(missing_ok=True)  # ext4 flushes a file that is overwritten in place
+            suffix = _suffix(recording) if original_bytes else "wav"
             try:
-                duration_s, wav_format = copy_as_wav(recording.path, staged, any_wav=True)
+                if original_bytes:
+                    audio, seconds, wav_format = recording.path, duration_s(recording.path), suffix
+                else:
+                    audio, (seconds, wav_format) = staged, copy_as_wav(recording.path, staged, any_wav=True)
             except InputError as error:
                 skip(segments, str(error))
                 continue
-            if kept := within(segments, duration_s, skip):
+            if kept := within(segments, seconds, skip):
                 key, sources = unique_name(database, "key", plain_name(recording.id)), {s.source for s, _ in kept}
-                rel_path = f"{sources.pop() if len(sources) == 1 else 'mixed'}/{key}.wav"
-                described = [_describe(segment, end_s) for segment, end_s in kept]
+                rel_path = f"{sources.pop() if len(sources) == 1 else _MIXED}/{recording.original_path or f'{key}.wav'}"
+                about = {"rec_id": key, "rel_path": rel_path, "wav_format": wav_format}
                 if split not in splits:
-                    splits[split] = writers.enter_context(closing(_SplitWriter(out / "data" / split)))
-                splits[split].add(
-                    key, staged, {"rec_id": key, "rel_path": rel_path, "wav_format": wav_format}, described
-                )
+                    splits[split] = writers.enter_context(closing(_SplitWriter(out / "data" / split, shard_bytes)))
+                splits[split].add(key, suffix, audio, about, [_describe(segment, end_s) for segment, end_s in kept])
+                append_ctm(out / CTM_NAME, key, segments)
     staged.unlink(missing_ok=True)
+
+
+def _suffix(recording: Recording) -> str:
+    """Loaders choose a decoder by it. A file inside a shard has its place after an "@"."""
+    suffix = recording.path.suffix.partition("@")[0].removeprefix(".").lower()
+    return plain_name(suffix) if suffix not in ("", "json") else "audio"
 
 
 def card_header(out: Path) -> str:
@@ -110,25 +125,27 @@ def _describe(segment: Segment, end_s: float) -> dict[str, object]:
 
 
 class _SplitWriter:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, shard_bytes: int) -> None:
         (folder / "audio").mkdir(parents=True)
-        self._folder, self._shards, self._samples = folder, 0, 0
+        self._folder, self._shard_bytes, self._shards, self._samples = folder, shard_bytes, 0, 0
         self._metadata_file = (folder / "metadata.csv").open("w", encoding="utf-8", newline="")
         self._metadata = csv.DictWriter(self._metadata_file, _COLUMNS)
         self._metadata.writeheader()
         self._open_shard()
 
-    def add(self, key: str, wav: Path, recording: dict[str, str], segments: list[dict[str, object]]) -> None:
-        if self._samples >= MAX_SHARD_SAMPLES or self._tar.offset >= MAX_SHARD_BYTES:
+    def add(
+        self, key: str, suffix: str, audio: Path, recording: dict[str, str], segments: list[dict[str, object]]
+    ) -> None:
+        described = json.dumps({**recording, "segments": segments}, ensure_ascii=False).encode()
+        audio_bytes = size_of(audio)
+        # Headers and the archive's end take up to two records.
+        is_full = self._tar.offset + audio_bytes + len(described) + 2 * tarfile.RECORDSIZE > self._shard_bytes
+        if self._samples >= MAX_SHARD_SAMPLES or (is_full and self._samples):
             self._tar.close()
             self._open_shard()
-        described = json.dumps({**recording, "segments": segments}, ensure_ascii=False).encode()
-        with wav.open("rb") as audio:
-            for suffix, size, file in (
-                ("wav", wav.stat().st_size, audio),
-                ("json", len(described), io.BytesIO(described)),
-            ):
-                member = tarfile.TarInfo(f"{key}.{suffix}")
+        with open_audio(audio) as content:
+            for name, size, file in ((suffix, audio_bytes, content), ("json", len(described), io.BytesIO(described))):
+                member = tarfile.TarInfo(f"{key}.{name}")
                 member.size = size
                 self._tar.addfile(member, file)
         self._samples += 1

@@ -7,6 +7,14 @@ from kws.manifest import Manifest, Recording, Segment, Source, Split
 from tests.sounds import take
 
 SPLITS = [Split.TRAIN] * 4 + [Split.VALIDATION, Split.TEST]
+SHORT, LONG = encode_wav(take()), encode_wav(take(1, after_s=15))
+
+
+def folder_of(root, files):
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return root
 
 
 def small_corpus(folder):

@@ -39,6 +39,11 @@ class DiskManifest:
         rows = self._database.execute("SELECT speaker, MIN(split) FROM segments WHERE split NOT NULL GROUP BY speaker")
         return {speaker: Split(split) for speaker, split in rows}
 
+    def origins_with_splits(self) -> set[str]:
+        return {
+            origin for (origin,) in self._database.execute("SELECT DISTINCT origin FROM segments WHERE split NOT NULL")
+        }
+
     def splits(self) -> dict[str, Split]:
         """The given splits, and one by `assign_splits` for every other speaker who is not just background."""
         given, origins = self.given_splits(), dict[str, Recording]()
@@ -71,7 +76,9 @@ def on_disk(segments: Iterable[Segment]) -> Iterator[DiskManifest]:
 def _row(segment: Segment) -> tuple[object, ...]:
     # A file name need not be valid Unicode, but an id must be.
     segment = replace(segment, id=_valid(segment.id), speaker=_valid(segment.speaker))
-    segment = replace(segment, recording=replace(segment.recording, origin=_valid(segment.recording.origin)))
+    recording = segment.recording
+    recording = replace(recording, origin=_valid(recording.origin), original_path=_valid(recording.original_path))
+    segment = replace(segment, recording=recording)
     path, origin = segment.recording.path, segment.recording.origin
     turn = arrival_order(segment.speaker) if segment.source.is_background else b""
     cost, positive = _FIXED_COST_BYTES + size_of(path), segment.source is Source.POSITIVE

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from kws.errors import InputError
 from kws.manifest import Split
@@ -19,6 +20,13 @@ _SPLIT_NAMES = {
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _MAX_LINES_ABOVE_HEADER = 20
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+
+
+class Header(NamedTuple):
+    names: list[str]
+    separator: str
+    is_quoted: bool
+    line_number: int
 
 
 def split_named(name: str) -> Split | None:
@@ -55,7 +63,7 @@ def read_rows(path: Path, required: Collection[str]) -> Iterator[tuple[int, dict
     passed over.
     """
     lines = read_lines(path)
-    header, separator, has_quoted_header = _find_header(path, lines, required)
+    header, separator, has_quoted_header, _ = find_header(path, lines, required)
     plain_quotes = separator == "\t" and not has_quoted_header
     width = max(map(header.index, required)) + 1
     for number, line in lines:
@@ -67,14 +75,13 @@ def read_rows(path: Path, required: Collection[str]) -> Iterator[tuple[int, dict
         yield number, dict(zip(header, cells, strict=False))
 
 
-def _find_header(
-    path: Path, lines: Iterator[tuple[int, str]], required: Collection[str]
-) -> tuple[list[str], str, bool]:
-    for _, line in islice(lines, _MAX_LINES_ABOVE_HEADER):
+def find_header(path: Path, lines: Iterator[tuple[int, str]], required: Collection[str]) -> Header:
+    """Read on to the line that names the required columns."""
+    for number, line in islice(lines, _MAX_LINES_ABOVE_HEADER):
         for separator in "\t,;":
-            header = [_column_name(cell.strip().strip('"')) for cell in line.split(separator)]
-            if set(required) <= set(header):
-                return header, separator, '"' in line
+            names = [_column_name(cell.strip().strip('"')) for cell in line.split(separator)]
+            if set(required) <= set(names):
+                return Header(names, separator, '"' in line, number)
     raise InputError(f"{path} has no header with the columns {', '.join(required)}.")
 
 

@@ -4,18 +4,18 @@ import io
 import json
 import re
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile
 
-from kws.audio import read_audio
+from kws.audio import encode_wav, open_audio, read_audio
 from kws.cli import main
 from kws.formats import read_dataset, webdataset
 from kws.manifest import Manifest, Source
-from tests.kws.corpora import essence, small_corpus
+from tests.kws.corpora import LONG, SHORT, essence, folder_of, small_corpus
 from tests.needs import need_module, need_program, need_shared
 from tests.sounds import take
 
@@ -27,8 +27,8 @@ def corpus(tmp_path):
 
 @pytest.fixture
 def convert(tmp_path, corpus):
-    def convert(to, source="corpus"):
-        assert main(["convert", str(tmp_path / source), "--to", to, "--out", str(tmp_path / to)]) == 0
+    def convert(to, source="corpus", *options):
+        assert main(["convert", str(tmp_path / source), "--to", to, "--out", str(tmp_path / to), *options]) == 0
         return tmp_path / to
 
     return convert
@@ -183,3 +183,62 @@ def test_evaluating_one_split_of_an_export_leaves_out_the_others_background(conv
 
     out = convert("kaldi")
     assert (hours("train") > 0, hours("test")) == (True, 0)
+
+
+def kaldi_of(root, speakers, text="alexa", audio=SHORT):
+    """One utterance, named "x", for each speaker."""
+    tables = {"wav.scp": "audio/{n}.flac", "text": text, "utt2spk": "{speaker}"}
+    files = {
+        name: "".join(f"x{n} {value.format(n=n, speaker=speaker)}\n" for n, speaker in enumerate(speakers))
+        for name, value in tables.items()
+    }
+    return folder_of(root, files | {f"audio/{n}.flac": audio for n in range(len(speakers))})
+
+
+def test_kaldi_tables_sort_the_same_by_utterance_and_by_speaker_and_no_two_speakers_merge(convert, tmp_path):
+    speakers = ["a", "a-f", "a-f-1", "a_f", "a.f", "ab", "A", "मीरा", "मेरा"]
+    kaldi_of(tmp_path / "in", speakers)
+    pairs = [line.split() for line in (convert("kaldi", "in") / "utt2spk").read_bytes().splitlines()]
+    assert pairs == sorted(pairs) == sorted(pairs, key=lambda pair: pair[::-1])
+    assert all(utterance.startswith(speaker) for utterance, speaker in pairs)
+    assert len({speaker for _, speaker in pairs}) == len(speakers)
+
+
+def test_the_card_counts_positives_only_of_a_word_that_was_named(convert, tmp_path, capsys):
+    kaldi_of(tmp_path / "in", "ab")
+    assert "positive" not in (convert("kaldi", "in") / "README.md").read_text()
+    assert "| train | 2 | 2 | 0 |" in (convert("webdataset", "in", "--word", "Alexa") / "README.md").read_text()
+    assert main(["convert", str(tmp_path / "in"), "--to", "kaldi", "--word", "x", "--out", str(tmp_path / "x")]) == 1
+    assert "No clip's text holds «x»" in capsys.readouterr().err
+
+
+def test_webdataset_shares_out_the_speakers_of_a_set_without_splits(convert, tmp_path):
+    kaldi_of(tmp_path / "in/words", "abcdefghij")
+    folder_of(tmp_path / "in", {f"radio/{n}.wav": LONG for n in range(3)})
+    shutil.copytree(tmp_path / "corpus", tmp_path / "in/with splits")
+    written = read_dataset(convert("webdataset", "in"))
+    assert Counter(s.split for s in written if s.text == "alexa") == {"train": 8, "validation": 1, "test": 1}
+    assert Counter(s.split for s in written if "radio/" in s.speaker) == {"train": 2, "validation": 1}
+
+
+def test_webdataset_keeps_paths_and_if_asked_bytes_in_shards_of_the_given_size(convert, tmp_path):
+    flac = io.BytesIO()
+    soundfile.write(flac, take(rate=44100), 44100, format="FLAC")
+    kaldi_of(tmp_path / "in", "aaaaaa", audio=flac.getvalue())
+    limit = 2 * len(flac.getvalue()) + 30_000
+    out = convert("webdataset", "in", "--original-bytes", "--shard-size", str(limit / 1e6))
+    assert [shard.stat().st_size <= limit for shard in out.rglob("*.tar")] == [True] * 3
+    for number, segment in enumerate(read_dataset(out)):
+        assert segment.recording.original_path == f"audio/{number}.flac"
+        assert open_audio(segment.recording.path).read() == flac.getvalue()
+    assert ",base_neg/audio/5.flac,flac," in (out / "data/train/metadata.csv").read_text()
+
+
+@pytest.mark.parametrize("text", ["turn the light on", "view glass", ""])
+def test_speech_commands_never_holds_a_part_of_what_was_said(convert, tmp_path, text):
+    paused = np.concatenate([take(after_s=0.35), take(1, before_s=0, level=0.4)])
+    kaldi_of(tmp_path / "in/paused", "a", text, encode_wav(paused))
+    kaldi_of(tmp_path / "in/word", "b")
+    out = convert("speech-commands", "in")
+    assert [s.text for s in read_dataset(out)] == ["alexa"]
+    assert "x0,it does not fit in 1 s" in (out / "skipped.csv").read_text()

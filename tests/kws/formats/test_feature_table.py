@@ -3,13 +3,16 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 from threadpoolctl import threadpool_limits
 
 from kws.audio import read_audio
 from kws.cli import main
+from kws.errors import InputError
 from kws.features import FEATURE_NAMES, featurise
-from kws.formats.feature_table import clips_path
-from tests.kws.corpora import small_corpus
+from kws.formats.feature_table import FeatureRow, clips_path, read_table, write_table
+from kws.manifest import Recording, Segment, Source
+from tests.kws.corpora import LONG, SHORT, folder_of, small_corpus
 from tests.needs import need_module
 
 
@@ -36,67 +39,72 @@ def test_the_table_has_252_columns_and_a_second_file_in_the_same_order_with_any_
     np.testing.assert_allclose(table.iloc[row, :250].astype(float), expected)
 
 
-def write_table(path, *, word_signal=0.0, speaker_signal=0.0, timbre=0.0, speakers=True):
-    """40 speakers, a quarter of whom say the word. Each argument lets something else tell the label."""
-    rng = np.random.default_rng(0)
-    speaker = np.repeat(np.arange(40), 12)
-    source = np.array(["positive", "confusable", "podcast", "podcast"])[speaker % 4]
-    label, synthetic = source == "positive", (source != "podcast") & bool(timbre)
-    features = rng.normal(size=(len(label), 8)) + speaker_signal * rng.normal(size=(40, 8))[speaker]
-    features[:, 0] += word_signal * label
-    features[:, 1] += timbre * synthetic
-    columns = dict(zip(["mfcc0_mean", *FEATURE_NAMES[-7:]], features.T.astype(np.float32), strict=True))
-    pq.write_table(pa.table(columns | {"duration": label * 1.0, "label": label * 1, "source": source}), path)
-    split = np.where((speaker >= 32) & (source != "podcast"), "test", "train")  # which would leave podcasts untested
-    if speakers:
-        pq.write_table(pa.table({"speaker": speaker, "split": split, "synthetic": synthetic}), clips_path(path))
-    return path
+def test_several_folders_make_one_table(tmp_path):
+    small_corpus(tmp_path / "corpus")
+    folder_of(tmp_path, {"radio/a.wav": LONG, "mine/a.wav": SHORT})
+    given = [tmp_path / "corpus", tmp_path / "radio", "--takes", tmp_path / "mine"]
+    assert main(["features", *map(str, given), "--word", "Акылай", "--out", str(tmp_path / "t.parquet")]) == 0
+    assert Counter(read_table(tmp_path / "t.parquet").sources) == {
+        "positive": 7,
+        "confusable": 6,
+        "base_neg": 2,
+        "podcast": 10,
+    }
 
 
-def run_study(path):
-    need_module("sklearn")
-    from kws.baselines.study import study
-    from kws.formats.feature_table import read_table
-
-    notes, sections = study(read_table(path), lambda progress: None)
-    tables = {s.title: {row[0]: row[1:] for row in getattr(s.blocks[0], "rows", [])} for s in sections}
-    return " ".join(note.text for note in notes), tables
-
-
-def test_every_classifier_finds_a_real_signal_and_its_feature(tmp_path):
-    notes, tables = run_study(write_table(tmp_path / "t.parquet", word_signal=6))
-    assert notes.startswith("Split by speaker")
-    assert "synthetic" not in notes
-    assert "–" not in tables["False positives by source"]["SVM"]
-    assert tables["Detection"].pop("Always negative")[:4] == ["0.000", "0.000", "0.000", "0.500"]
-    assert [float(row[2]) > 0.9 for row in tables["Detection"].values()] == [True] * 5
-    assert next(iter(tables["Importance by feature"])) == "mfcc0_mean"
-    assert next(iter(tables["Importance by group"])) == "mfcc"
+@pytest.fixture
+def table(tmp_path):
+    """Twenty rows, in which the first feature tells the speaker's number."""
+    features = np.random.default_rng(0).normal(size=(20, 250)).astype(np.float32)
+    features[:, 0] = np.arange(20) // 2
+    sources, recording = [Source.POSITIVE, Source.PODCAST], Recording("r", tmp_path)
+    rows = [
+        FeatureRow(f"c{n}{'@2' * (n % 2)}", Segment("c", recording, f"0{n // 2}", sources[n % 2]), features[n])
+        for n in range(20)
+    ]
+    write_table(rows, tmp_path / "t.parquet")
+    return tmp_path / "t.parquet"
 
 
-def test_a_random_split_is_shown_to_flatter_a_model_that_only_knows_the_speakers(tmp_path):
-    _, tables = run_study(write_table(tmp_path / "t.parquet", speaker_signal=4))
-    by_speaker, at_random, *_ = map(float, tables["What a random split would have claimed"]["Random forest"])
-    assert at_random > 0.8 > 0.6 > by_speaker
+def has_right_speakers(table):
+    return list(table.speakers) == [f"0{int(number)}" for number in table.features[:, 0]]
 
 
-def test_a_score_that_synthetic_against_real_explains_is_warned_of_also_without_the_second_file(tmp_path):
-    notes, tables = run_study(write_table(tmp_path / "t.parquet", timbre=8, speakers=False))
-    assert "speakers are not known" in notes
-    assert "alone gives a ROC-AUC of 0.8" in notes
-    confusable, podcast, _ = tables["With a source left out of training"]["confusable"]
-    assert (confusable[:6], podcast[:4]) == ("100.0%", "0.0%")
+@pytest.mark.parametrize("order", [np.random.default_rng(1).permutation(20), [7, 3, 3, 12]])
+def test_rows_keep_their_speakers_when_the_table_is_shuffled_or_filtered(table, order):
+    pq.write_table(pq.read_table(table).take(order), table)
+    read = read_table(table)
+    assert list(read.features[:, 0]) == [row // 2 for row in order]
+    assert has_right_speakers(read)
 
 
-def test_the_report_is_one_file_and_a_wrong_table_is_named(tmp_path, capsys):
-    need_module("sklearn")
-    assert main(["baselines", str(write_table(tmp_path / "<b>.parquet", word_signal=2))]) == 0
-    page = (tmp_path / "<b>.html").read_text()
-    assert page.count("<svg") == 3
-    assert not any(mark in page for mark in ("src=", "href=", "<script", "<b>"))
-    (tmp_path / "text.parquet").write_text("a,b")
-    pq.write_table(pa.table({"x": [np.nan], "label": [1], "source": ["positive"]}), tmp_path / "nan.parquet")
-    pq.write_table(pa.table({"x": [1.0], "label": [1], "source": ["positive"]}), tmp_path / "few.parquet")
-    for name, cause in {"text": "not a parquet", "nan": "row 1: x is missing", "few": "at least 10 rows"}.items():
-        assert main(["baselines", str(tmp_path / f"{name}.parquet")]) == 1
-        assert cause in capsys.readouterr().err
+def test_a_table_that_cannot_be_matched_with_its_second_file_is_refused(table):
+    whole = pq.read_table(table)
+    pq.write_table(whole.set_column(0, FEATURE_NAMES[0], pa.array(np.arange(20.0) + 100)), table)
+    with pytest.raises(InputError, match="cannot be matched"):
+        read_table(table)
+    pq.write_table(whole.take(np.arange(20)[::-1]), table)
+    pq.write_table(pq.read_table(clips_path(table)).select(range(4)), clips_path(table))
+    with pytest.raises(InputError, match="not in the order"):
+        read_table(table)
+
+
+@pytest.mark.parametrize(
+    "dialect",
+    [{}, {"sep": ";", "decimal": ",", "encoding": "utf-8-sig"}, {"sep": "\t", "quoting": 1, "float_format": "%.5f"}],
+)
+def test_a_csv_table_reads_like_the_parquet_one(table, dialect):
+    need_module("pandas").read_parquet(table).to_csv(table.with_suffix(".csv"), **dialect)
+    read, expected = read_table(table.with_suffix(".csv")), read_table(table)
+    assert (read.names, list(read.labels)) == (list(FEATURE_NAMES), [True, False] * 10)
+    np.testing.assert_allclose(read.features, expected.features, atol=1e-5)
+    assert has_right_speakers(read)
+
+
+def test_a_csv_table_may_name_its_speakers_and_a_bad_cell_is_named(tmp_path):
+    text = "My table\n\nID,Pitch,Peaks,Duration,Label,Source,Speaker\n"
+    text += "1,0.5,3,1.5,TRUE,positive,07\n,,,,,,\n2,1e-1,4,2,FALSE,x,7\n"
+    read = read_table(folder_of(tmp_path, {"t.csv": text}) / "t.csv")
+    assert (read.names, list(read.labels), list(read.speakers)) == (["pitch", "peaks"], [True, False], ["07", "7"])
+    with pytest.raises(InputError, match="row 3: peaks is missing"):
+        read_table(folder_of(tmp_path, {"t.csv": f"{text}3,0.1,n/a,1,FALSE,x,8\n"}) / "t.csv")

@@ -2,7 +2,9 @@ import pytest
 
 from kws.errors import InputError
 from kws.formats import read_dataset
-from kws.manifest import Manifest, Source, Split, holds_word
+from kws.manifest import Manifest, Source, Split
+from kws.spelling import holds_word
+from tests.kws.corpora import folder_of
 from tests.needs import need_shared
 
 KALDI = {
@@ -13,19 +15,13 @@ KALDI = {
 }
 
 
-def folder_of(root, files):
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content.encode())
-    return root
-
-
 @pytest.mark.parametrize(
     "saved_as",
     [
         str,
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: "\n\n" + text.replace("1 ", "1\t ").rstrip(),
+        lambda text: text.replace("1.25", "1.25 A").replace("-1\n", "-1 0\n"),  # with a channel column
     ],
 )
 def test_kaldi_tables_read_the_same_however_they_were_saved(tmp_path, saved_as):
@@ -50,6 +46,14 @@ def test_kaldi_tables_read_the_same_however_they_were_saved(tmp_path, saved_as):
 def test_a_faulty_kaldi_table_is_refused_with_its_place(tmp_path, change, cause):
     with pytest.raises(InputError, match=cause):
         read_dataset(folder_of(tmp_path, KALDI | change))
+
+
+@pytest.mark.parametrize("table", ["text", "utt2spk", "segments"])
+def test_an_utterance_that_one_kaldi_table_lacks_is_left_out_and_named(tmp_path, table):
+    notices = []
+    manifest = read_dataset(folder_of(tmp_path, KALDI | {table: KALDI[table].splitlines()[0]}), notify=notices.append)
+    assert [s.id for s in manifest] == ["a-1"]
+    assert list(map(str, notices)) == [f"Left out b-1: it has no line in {table}."]
 
 
 def test_speech_commands_keeps_speakers_lists_and_noise(tmp_path):
