@@ -16,8 +16,9 @@ from kws.audio import decode, duration_s, encode_wav
 from kws.download import Download
 from kws.errors import InputError
 from kws.formats.shared.tar_streams import files_in
-from kws.manifest import MANIFEST_NAME, Manifest, Recording, Segment, Source, Split, holds_word, words_of
+from kws.manifest import MANIFEST_NAME, Manifest, Recording, Segment, Source, Split
 from kws.progress import Progress, Report
+from kws.spelling import Match, match, words_of
 from kws.splits import MAX_VALIDATION_BACKGROUND_SHARE
 
 LICENCE = "CC-BY-4.0"
@@ -60,7 +61,7 @@ def fetch_speech(*, language: str, word: str, out: Path, hours: float = DEFAULT_
     for split, limit_s in ((Split.VALIDATION, wanted_s * MAX_VALIDATION_BACKGROUND_SHARE), (Split.TRAIN, wanted_s)):
         for path, text in (each for part in _PARTS[split] for each in _sentences(code, part, word, out)):
             name = path.relative_to(out).as_posix()
-            recording = Recording(name, path, f"FLEURS {code}")
+            recording = Recording(name, path, f"FLEURS {code}", original_path=name)
             segments.append(Segment(name, recording, f"fleurs/{name}", Source.PODCAST, text, split=split))
             total_s += duration_s(path)
             report(Progress("Downloading speech", min(total_s / wanted_s, 1)))
@@ -106,7 +107,7 @@ def _transcripts(table: Download) -> dict[str, str]:
 def _may_sound(word: str, text: str) -> bool:
     """With an ending, as in «Акылайдын», the word is heard all the same. Without a transcript, we cannot tell."""
     plain_word, plain_text = " ".join(words_of(word)), " ".join(words_of(text))
-    return not plain_text or holds_word(text, word) or f" {plain_word}" in f" {plain_text}"
+    return not plain_text or match(text, word) is not Match.NO or f" {plain_word}" in f" {plain_text}"
 
 
 def _files(archive: Download) -> Iterator[tuple[str, bytes]]:

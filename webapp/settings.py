@@ -149,7 +149,8 @@ RETRAIN_SYNTHESISE = env.flag("AKYLAI_SYNTHESISE", default=True)  # make the voi
 JOB_HANDLERS = {
     "retrain": "webapp.training.retraining.retrain",
     "synthesise": "webapp.training.synthesising.synthesise",
-    "import": "webapp.corpus.imports.uploads.run_import",
+    "import": "webapp.corpus.imports.jobs.run_import",
+    "fetch_speech": "webapp.corpus.imports.jobs.fetch_speech",
     "export": "webapp.corpus.exports.job.run_export",
 }
 

@@ -10,6 +10,7 @@ from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from kws.spelling import Match, match
 from webapp.campaigns import consent
 from webapp.campaigns.forms import CampaignForm, ConsentTextForm, NewCampaignForm, WakeWordForm
 from webapp.campaigns.links import keep_former_link
@@ -92,6 +93,13 @@ class CampaignAdmin(ConsoleAdmin[Campaign]):
             added = add_prompts(form.instance, rows)
             message = _("Prompts added: %(added)d. Left out, as repeats or for holding the wake word: %(left)d.")
             self.message_user(request, message % {"added": added, "left": len(rows) - added})
+            word = form.instance.wake_word.text
+            if doubtful := [f"«{row.text}»" for row in rows if match(row.text, word) is Match.MAYBE]:
+                message = _(
+                    "These may be the wake word typed another way, and are left out: %(prompts)s. "
+                    "If one sounds different, add it to the campaign's list of prompts as a similar word."
+                )
+                self.message_user(request, message % {"prompts": ", ".join(doubtful)}, messages.WARNING)
 
     def response_add(self, request: HttpRequest, obj: Campaign, post_url_continue: str | None = None) -> HttpResponse:
         self.message_user(request, _("The campaign is made. Now check what volunteers will agree to."))
@@ -133,8 +141,8 @@ class ConsentTextAdmin(ConsoleAdmin[ConsentText]):
 
     def has_delete_permission(self, request: HttpRequest, obj: ConsentText | None = None) -> bool:
         # Only together with a campaign that nobody has consented to.
-        match = request.resolver_match
-        return match is not None and (match.url_name or "").startswith("campaigns_campaign_")
+        resolved = request.resolver_match
+        return resolved is not None and (resolved.url_name or "").startswith("campaigns_campaign_")
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         asked = request.GET.get("campaign", "")

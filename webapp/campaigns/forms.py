@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
-from kws.manifest import words_of
+from kws.spelling import same_word, words_of
 from webapp.campaigns import prompt_files
 from webapp.campaigns.consent import REQUIRED_PLACEHOLDERS
 from webapp.campaigns.languages import language_code
@@ -83,7 +83,7 @@ class NewCampaignForm(CampaignForm):
         if {"word", "language"} <= self.cleaned_data.keys():
             text = self.cleaned_data["word"]
             word = word_like(text)
-            if word is None or words_of(word.text) != words_of(text):
+            if word is None or not same_word(word.text, text):
                 word = self._new_word(text, self.cleaned_data["language"])
             self.instance.wake_word = word
         return super().clean()

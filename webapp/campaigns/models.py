@@ -8,7 +8,8 @@ from django.utils import timezone
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
-from kws.manifest import Source, holds_word, words_of
+from kws.manifest import Source, source_of
+from kws.spelling import same_word, words_of
 
 MAX_CONFUSABLE_WORDS = 2  # anything longer is a sentence
 _AROUND_A_WORD = " \t«»\"'“”„‘’.,!?"
@@ -51,10 +52,15 @@ class WakeWord(models.Model):
     def pronunciation_list(self) -> list[str]:
         return list(dict.fromkeys(line.strip() for line in self.pronunciations.splitlines() if line.strip()))
 
+    def confusables(self) -> list[str]:
+        """The similar words that its campaigns ask for."""
+        prompts = Prompt.objects.filter(campaign__wake_word=self, source=Source.CONFUSABLE)
+        return list(dict.fromkeys(prompts.values_list("text", flat=True)))
+
     def clean(self) -> None:
         self.text = " ".join(self.text.strip(_AROUND_A_WORD).split())
         stored = WakeWord.objects.filter(pk=self.pk).first()
-        if stored and words_of(stored.text) == words_of(self.text):
+        if stored and same_word(stored.text, self.text):
             return  # it keeps its addresses
         if stored and stored.is_in_use():
             raise ValidationError({"text": _("This word has consents, clips or models, so it must stay.")})
@@ -183,5 +189,10 @@ class Prompt(models.Model):
     def clean(self) -> None:
         campaign = getattr(self, "campaign", None)
         word = getattr(campaign, "wake_word", None)
-        if word and holds_word(self.text, word.text):
+        if word is None or self.source not in dict(self.SOURCES):
+            return
+        source = source_of(self.text, word.text, given=Source(self.source))
+        if source is None:
+            raise ValidationError({"text": _("This may hold the wake word, typed another way. Change it.")})
+        if source is Source.POSITIVE:
             raise ValidationError({"text": _("This holds the wake word, so it cannot be an example of other speech.")})

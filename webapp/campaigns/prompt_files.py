@@ -9,13 +9,15 @@ from typing import TypeAlias
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from kws.manifest import Source, holds_word, words_of
+from kws.manifest import Source
+from kws.spelling import Match, count_words, match, words_of
 from webapp.campaigns.models import MAX_CONFUSABLE_WORDS, Campaign, Prompt
 from webapp.campaigns.spreadsheets import MAX_COLUMNS, Cells, read_sheets
 
 _Rows: TypeAlias = list[tuple[int, list[str]]]  # those that hold words, with their numbers
 
 MAX_PROMPTS = 500
+_MAX_UNSPACED_LETTERS = 5  # of a similar word in a script such as Chinese
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TEXT_HEADERS = {"text", "prompt", "prompts", "word", "words", "phrase", "текст", "слово", "слова", "фраза", "сөз"}
 _KIND_HEADERS = {"kind", "type", "source", "тип", "вид", "түрү"}
@@ -45,18 +47,19 @@ def read_prompts(content: bytes, filename: str) -> list[PromptRow]:
 
 
 def add_prompts(campaign: Campaign, rows: Iterable[PromptRow]) -> int:
-    """Add the prompts that are new and do not hold the wake word, and return their number."""
+    """Add the prompts that are new and cannot be the wake word, and return their number."""
     known = {tuple(words_of(prompt.text)) for prompt in campaign.prompts.all()}
     new = []
     for row in rows:
-        if (key := tuple(words_of(row.text))) not in known and not holds_word(row.text, campaign.wake_word.text):
+        if (key := tuple(words_of(row.text))) not in known and match(row.text, campaign.wake_word.text) is Match.NO:
             known.add(key)
             new.append(Prompt(campaign=campaign, text=row.text, source=row.source))
     return len(Prompt.objects.bulk_create(new))
 
 
 def guess_source(text: str) -> Source:
-    return Source.CONFUSABLE if len(words_of(text)) <= MAX_CONFUSABLE_WORDS else Source.BASE_NEG
+    is_short = len(words_of(text)) <= MAX_CONFUSABLE_WORDS and count_words(text) <= _MAX_UNSPACED_LETTERS
+    return Source.CONFUSABLE if is_short else Source.BASE_NEG
 
 
 def _key(cell: str) -> str:

@@ -5,7 +5,7 @@ import difflib
 from django.core.exceptions import ValidationError
 
 from kws.errors import InputError
-from kws.manifest import words_of
+from kws.spelling import same_word, words_of
 from webapp.campaigns.languages import guess_language, language_code
 from webapp.campaigns.models import WakeWord, word_slug
 
@@ -15,7 +15,7 @@ _TYPO = 0.8  # one letter in five
 def word_like(text: str) -> WakeWord | None:
     """The word that is spelt like this, or else the one that has the same name in addresses."""
     words = list(WakeWord.objects.all())
-    spelt_alike = (word for word in words if words_of(word.text) == words_of(text))
+    spelt_alike = (word for word in words if same_word(word.text, text))
     return next(spelt_alike, None) or next((word for word in words if word.slug == word_slug(text)), None)
 
 
@@ -31,7 +31,7 @@ def find_word(text: str | None) -> WakeWord:
 
 def find_or_create_word(text: str, *, language: str | None = None) -> tuple[WakeWord, bool]:
     if word := word_like(text):
-        if words_of(word.text) != words_of(text):
+        if not same_word(word.text, text):
             raise InputError(f"This site spells that wake word «{word.text}».")
         return word, False
     known = {" ".join(words_of(word.text)): word for word in WakeWord.objects.all()}

@@ -16,6 +16,7 @@ from webapp.corpus.balance import views as balance_views
 from webapp.corpus.choices import FAULTS, Reason, Review
 from webapp.corpus.exports import admin as export_admin  # noqa: F401  (it registers itself)
 from webapp.corpus.exports import recall
+from webapp.corpus.imports import admin as import_admin  # noqa: F401  (it registers itself)
 from webapp.corpus.imports import views as import_views
 from webapp.corpus.models import Clip, Consent, Export, Speaker
 from webapp.corpus.permitted import BARRING_REASONS

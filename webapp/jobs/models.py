@@ -22,6 +22,7 @@ class JobKind(models.TextChoices):
     RETRAIN = "retrain", _("Retraining")
     SYNTHESISE = "synthesise", _("Making synthetic voices")
     IMPORT = "import", _("Import")
+    FETCH_SPEECH = "fetch_speech", _("Getting ordinary speech")
     EXPORT = "export", _("Export")
 
 

@@ -76,3 +76,9 @@ def test_every_link_that_a_campaign_has_had_leads_to_it_and_to_no_other(organise
     assert {campaign_at(slug).slug for slug in ("akylay", "spring", "summer")} == {"summer"}
     assert "This link leads to the campaign" in organiser.post(ADD, FIELDS | {"word": "Акылай", "slug": "spring"}).text
     assert Campaign.objects.count() == 1
+
+
+def test_a_prompt_that_may_be_the_word_is_named_and_left_out(organiser):
+    prompts = {"word": "Işık", "language": "tr", "typed_prompts": "IŞIK\nisik\naşık"}
+    assert "are left out: «isik»." in organiser.post(ADD, FIELDS | prompts, follow=True).text
+    assert [prompt.text for prompt in Campaign.objects.get(slug="a").prompts.all()] == ["aşık"]

@@ -8,7 +8,8 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from kws.manifest import Source, Split, words_of
+from kws.manifest import Source, Split
+from kws.spelling import words_of
 from webapp.campaigns.models import MAX_CONFUSABLE_WORDS, Campaign, WakeWord
 from webapp.campaigns.sessions import Manner
 from webapp.corpus.choices import (

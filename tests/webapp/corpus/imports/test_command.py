@@ -1,35 +1,18 @@
-import io
-import json
-import uuid
-import zipfile
 from collections import Counter
 
 import numpy as np
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from kws.audio import encode_wav
 from tests.kws.corpora import small_corpus
 from tests.sounds import take
+from tests.webapp.importing import import_audio, wav, write, zipped
 from webapp.campaigns.models import WakeWord
-from webapp.corpus.imports import uploads
 from webapp.corpus.manifests import segments_of, usable_clips
-from webapp.corpus.models import Clip, Speaker
+from webapp.corpus.models import Clip, Origin, Speaker
 from webapp.corpus.recording.featurising import featurise_batch
-from webapp.jobs import running
-from webapp.jobs.models import Job
 from webapp.rights.withdrawal import withdraw
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-
-
-def import_audio(*arguments):
-    output = io.StringIO()
-    call_command("import_audio", *map(str, arguments), stdout=output)
-    return output.getvalue()
 
 
 @pytest.fixture
@@ -100,40 +83,41 @@ def test_importing_again_does_not_bring_a_withdrawn_speaker_back(commands, store
     assert Clip.objects.count() == len(stored_files()) == 38
 
 
-def upload(organiser, name, content):
-    key = uuid.uuid4()
-    for piece, start in enumerate(range(0, len(content), uploads.PIECE_BYTES)):
-        organiser.put(f"/admin/corpus/clip/upload/{key}/0/{piece}/", content[start : start + uploads.PIECE_BYTES])
-    fields = {"name": "../Radio", "background": "podcast", "upload": key, "listing": json.dumps([[name, len(content)]])}
-    organiser.post("/admin/corpus/clip/import/akylay/", fields)
-    running.run_queued()
-    return Job.objects.first()
+def speakers_files():
+    return sorted(sorted(clip.file_name for clip in speaker.clips.all()) for speaker in Speaker.objects.all())
 
 
-def zipped(files):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return file.getvalue()
+def test_takes_under_any_names_are_the_word_and_a_subfolder_is_a_speaker(tmp_path):
+    for seed, name in enumerate(["New Recording 1.m4a", "New Recording 2.m4a", "Aida/1.wav", "Aida/day 2/1.wav"]):
+        write(tmp_path / "mine" / name, wav(seed))
+    write(tmp_path / "more.zip", zipped({"more/Bakyt/1.wav": wav(5), "more/Cholpon/1.wav": wav(6)}))
+    output = import_audio("--takes", tmp_path / "mine", tmp_path / "more.zip", "--word", "Акылай")
+    assert "6 of them the wake word" in output
+    assert set(Clip.objects.values_list("source", "text", "origin__name")) == {("positive", "Акылай", "mine, more.zip")}
+    assert speakers_files() == [
+        ["mine/Aida/1.wav", "mine/Aida/day 2/1.wav"],
+        ["mine/New Recording 1.m4a", "mine/New Recording 2.m4a"],
+        ["more.zip/Bakyt/1.wav"],
+        ["more.zip/Cholpon/1.wav"],
+    ]
 
 
-def test_an_archive_uploaded_in_pieces_is_imported_and_then_removed(organiser, stored_files, monkeypatch):
-    monkeypatch.setattr(uploads, "PIECE_BYTES", 10_000)
-    files = {"Топтом/акылай/a_nohash_0.wav": encode_wav(take()), "__MACOSX/._a": "x"}
-    job = upload(organiser, "set.ZIP", zipped(files))
-    assert (job.state, Clip.objects.get().source) == ("done", "positive")
-    assert len(stored_files()) == 1
+def test_short_clips_without_labels_are_refused_with_this_commands_options_and_leave_nothing(tmp_path):
+    write(tmp_path / "mine/New Recording 1.m4a", wav(1))
+    with pytest.raises(CommandError, match=r"with --takes\. .* with --background speech or noise"):
+        import_audio(tmp_path / "mine", "--word", "alexa")
+    assert (Clip.objects.count(), Origin.objects.count(), WakeWord.objects.count()) == (0, 0, 1)
 
 
-@pytest.mark.parametrize(
-    ("files", "cause"),
-    [({"../../out.wav": "x"}, "outside its folder"), ({"a.wav": bytes(101 << 20)}, "expands to more than")],
-    ids=["escape", "bomb"],
-)
-def test_a_hostile_archive_is_refused(organiser, stored_files, tmp_path, files, cause):
-    job = upload(organiser, "set.zip", zipped(files))
-    assert job.state == "failed"
-    assert cause in job.outcome
-    assert not stored_files()
-    assert not list(tmp_path.rglob("*.wav"))
+def test_a_transcript_that_may_be_the_word_is_listed_and_is_no_negative(tmp_path):
+    for seed, text in enumerate(["Akylai", "акылай", "калай"]):
+        write(tmp_path / f"set/{text}/s_nohash_0.wav", wav(seed))
+    assert "«Akylai» may be the wake word" in import_audio(tmp_path / "set", "--word", "Акылай")
+    assert sorted(Clip.objects.values_list("source", flat=True)) == ["confusable", "positive"]
+    assert "«Akylai» may be the wake word" in Origin.objects.get().report
+
+
+@pytest.mark.parametrize(("text", "language"), [("Işık", "en"), ("استقبال", "ar"), ("Жылдыз", "ky")])
+def test_a_new_words_language_is_guessed_from_its_script_and_said(tmp_path, text, language):
+    write(tmp_path / "mine/1.wav", wav(1))
+    assert f"in the language {language}." in import_audio("--takes", tmp_path / "mine", "--word", text)
