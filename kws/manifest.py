@@ -83,9 +83,6 @@ class Segment:
         """Whether it is a whole file of background, with no speaker but itself."""
         return self.source.is_background and self.speaker == self.recording.id and not self.end_s
 
-    def labelled(self, word: str) -> "Segment":
-        return replace(self, source=source_of(self.text, word, given=self.source) or self.source)
-
     def timed_spans_s(self, word: str) -> list[tuple[float, float]]:
         """Start and end of each place where the word times have `word`. Empty without word times."""
         places = find_word([each.text for each in self.words], word)

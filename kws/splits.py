@@ -33,7 +33,7 @@ def choose_split(speakers: Mapping[Split, int], alike: Sequence[Mapping[Split, i
     return max(with_room, key=lambda split: [lack(counts, split) for counts in (*alike, speakers)])
 
 
-def choose_background_split(file_s: float, held_s: Mapping[Split, float]) -> Split:
+def _choose_background_split(file_s: float, held_s: Mapping[Split, float]) -> Split:
     """The split for one more background file, given the seconds that each holds. Validation is filled first."""
     validation_s, total_s = held_s.get(Split.VALIDATION, 0.0), sum(held_s.values()) + file_s
     fits = round(validation_s + file_s - total_s * MAX_VALIDATION_BACKGROUND_SHARE, 3) <= 0
@@ -52,7 +52,7 @@ class BackgroundSplitter:
 
     def place(self, source: Source, file_s: float, given: Split | None = None) -> Split:
         """The split for one more file, which then counts towards it. A given split is kept."""
-        split = given or choose_background_split(file_s, self._held_s[source])
+        split = given or _choose_background_split(file_s, self._held_s[source])
         self._held_s[source][split] += file_s
         return split
 

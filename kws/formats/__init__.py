@@ -10,6 +10,10 @@ from kws.manifest import Manifest, Segment, Source, label_segments
 from kws.notices import Notice, Notify, log_notice
 
 
+class NoAudioError(InputError):
+    """There is no audio at a path, or all of it was left out."""
+
+
 def read_dataset(
     path: Path,
     *,
@@ -69,6 +73,6 @@ class _Witness:
         for segment in segments:
             yield segment
         if segment is None and self._first:
-            raise InputError(f"{self._path} holds no audio that can be used. {self._first}")
+            raise NoAudioError(f"{self._path} holds no audio that can be used. {self._first}")
         if segment is None:
-            raise InputError(f"{self._path} holds no audio.")
+            raise NoAudioError(f"{self._path} holds no audio.")

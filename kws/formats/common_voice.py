@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kws.errors import InputError
+from kws.formats.folder import is_short
 from kws.formats.shared.tables import find, read_rows, split_named
 from kws.manifest import Recording, Segment, Source
-from kws.notices import Notify, log_notice
+from kws.notices import Notice, Notify, Reason, log_notice
 from kws.splits import held_out_furthest
 
 _SPLIT_TABLES = ("train", "dev", "test")
@@ -45,6 +46,9 @@ def read(folder: Path, notify: Notify = log_notice) -> Iterator[Segment]:
             speaker, file, text = (row[column] for column in columns)
             name = Path(file.replace("\\", "/")).name
             path = (audio or folder) / (name if "." in name else f"{name}.mp3")  # early releases leave the suffix out
+            if not text and is_short(path):
+                notify(Notice(name, Reason.NO_TEXT))
+                continue
             yield Segment(
                 name,
                 Recording(name, path),

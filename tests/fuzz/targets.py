@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 
 from kws.audio import Resampler, size_of
 from kws.errors import InputError
-from kws.formats import kaldi
+from kws.formats import kaldi, read_dataset
 from webapp.campaigns.prompt_files import read_prompts
 from webapp.corpus import withdrawal_list
 from webapp.live import protocol
@@ -21,6 +21,14 @@ KALDI = {
     "text": "u1 Акылай\nu2 чай ич\n",
     "utt2spk": "u1 s1\nu2 s2\n",
     "utt2source": "u1 positive\n",
+}
+LABELS = {
+    "voice/validated.tsv": 'client_id\tpath\tsentence\tage\na\t1.mp3\t"Акылай", кел\ttwenties\n',
+    "made/manifest.jsonl": '{"id": "a", "recording": {"id": "r", "path": "a.wav"}, "speaker": "s", "text": "Акылай", '
+    '"source": "positive", "end_s": 1.5, "words": [{"text": "Акылай", "start_s": 0.5, "end_s": 1}]}\n',
+    "timed/a.ctm": "a 1 0.5 0.25 эй\na 1 0.75 0.5 Акылай 0.9\n",
+    "timed/b.TextGrid": '"ooTextFile" "TextGrid" 0 2 <exists> 1 "IntervalTier" "words" 0 2 2 0 1 "" 1 2 "Акылай"\n',
+    "speaker-splits.tsv": "speaker\tsplit\na\ttest\ns\ttrain\n",
 }
 PROMPTS = 'Весна\n\ntext;kind\nАлтынай;confusable\n"Мага чай, сураныч";sentence\nкалай;\n'
 KEY = "0123456789abcdef" * 2
@@ -57,10 +65,21 @@ def kaldi_tables(mutate, rng, folder):
     chosen = rng.choice(list(KALDI))
     for name, table in KALDI.items():
         (folder / name).write_bytes(mutate(table.encode()) if name == chosen else table.encode())
-    for segment in kaldi.read(folder):
+    for segment in kaldi.read(folder, lambda notice: None):
         assert segment.speaker
         assert size_of(segment.recording.path) >= 0
         assert 0 <= segment.start_s < (segment.end_s or 1e300) < math.inf
+
+
+def labels(mutate, rng, folder):
+    chosen = rng.choice(list(LABELS))
+    for name, text in (LABELS | dict.fromkeys(["voice/clips/1.mp3", "timed/a.wav", "timed/b.wav"], "")).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(mutate(text.encode()) if name == chosen else text.encode())
+    for segment in read_dataset(folder, word="Акылай", notify=str):
+        assert segment.speaker
+        assert 0 <= segment.start_s < (segment.end_s or 1e300) < math.inf
+        assert all(0 <= start_s < end_s < math.inf for start_s, end_s in segment.timed_spans_s("Акылай"))
 
 
 def prompts(mutate, rng, folder):
@@ -88,6 +107,7 @@ def withdrawals(mutate, rng, folder):
 TARGETS = {
     "frames": (frames, protocol.Closing),
     "kaldi": (kaldi_tables, InputError),
+    "labels": (labels, InputError),
     "prompts": (prompts, ValidationError),
     "withdrawals": (withdrawals, InputError),
 }

@@ -26,8 +26,8 @@ def read(path: Path) -> dict[str, Split]:
     splits: dict[str, Split] = {}
     for number, row in read_rows(path, ("speaker", "split")):
         speaker = from_text(row["speaker"])
-        if not (split := split_named(row["split"])):
-            raise InputError(f"{path}, line {number}: the split must be one of {', '.join(Split)}.")
+        if not (speaker and (split := split_named(row["split"]))):
+            raise InputError(f"{path}, line {number}: expected a speaker, and one of {', '.join(Split)}.")
         if splits.setdefault(speaker, split) != split:
             raise InputError(f"{path}, line {number}: {speaker} is already in {splits[speaker]}.")
     return splits

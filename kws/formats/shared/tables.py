@@ -67,7 +67,10 @@ def read_rows(path: Path, required: Collection[str]) -> Iterator[tuple[int, dict
     plain_quotes = separator == "\t" and not has_quoted_header
     width = max(map(header.index, required)) + 1
     for number, line in lines:
-        cells = _tab_cells(line) if plain_quotes else _csv_cells(path, number, line, lines, separator)
+        if plain_quotes and not _breaks_inside_quotes(line, len(header)):
+            cells = _tab_cells(line)
+        else:
+            cells = _csv_cells(path, number, line, lines, separator)
         if not any(cells) or list(map(_column_name, cells[:width])) == header[:width]:
             continue
         if len(cells) < width or any(cells[len(header) :]):
@@ -87,6 +90,11 @@ def find_header(path: Path, lines: Iterator[tuple[int, str]], required: Collecti
 
 def _column_name(cell: str) -> str:
     return "_".join(cell.lower().replace("-", " ").split())
+
+
+def _breaks_inside_quotes(line: str, columns: int) -> bool:
+    *before, last = line.split("\t")
+    return len(before) + 1 < columns and last.startswith('"') and last.count('"') % 2 == 1
 
 
 def _tab_cells(line: str) -> list[str]:

@@ -5,7 +5,7 @@ import pytest
 
 from kws.errors import InputError
 from kws.formats import read_dataset
-from tests.kws.corpora import folder_of
+from tests.kws.corpora import LONG, SHORT, folder_of
 
 HEADER = ["client_id", "path", "sentence", "age", "gender"]
 ROWS = [["a", "1.mp3", "Акылай, кел", "twenties", "female"], ["b", "2.mp3", '"Жок" деди; ал', "", ""]]
@@ -76,3 +76,16 @@ def test_spontaneous_speech_has_its_speakers_and_text(tmp_path):
         ("a", tmp_path / "audios/ss-ky-1.mp3", "positive", "test"),
         ("b", tmp_path / "audios/ss-ky-2.mp3", "podcast", None),
     ]
+
+
+def test_a_short_answer_that_nobody_has_transcribed_is_set_aside(tmp_path):
+    table = plain([["client_id", "audio_file", "transcription"], ["a", "1.mp3", ""], ["a", "2.mp3", ""]])
+    files, notices = {"ss-corpus-ky.tsv": table, "audios/1.mp3": SHORT, "audios/2.mp3": LONG}, []
+    assert [s.id for s in read_dataset(folder_of(tmp_path, files), notify=notices.append)] == ["2.mp3"]
+    assert str(notices[0]) == "Left out 1.mp3: it may be the wake word, and has no transcript."
+
+
+def test_a_line_break_that_a_spreadsheet_quoted_starts_no_row(tmp_path):
+    table = saved([HEADER, ["a", "1.mp3", "Кел,\nАкылай", "twenties", "female"]], delimiter="\t")
+    [segment] = read_dataset(folder_of(tmp_path, {"validated.tsv": table, "clips/1.mp3": ""}), word="Акылай")
+    assert (segment.source, segment.gender) == ("positive", "female")
