@@ -1,5 +1,6 @@
 """Jobs and child functions for the tests of the job machinery."""
 
+import errno
 import os
 import sys
 import time
@@ -38,3 +39,11 @@ def hang(report, pid_file):
     with open(pid_file, "w") as file:  # noqa: PTH123
         file.write(str(os.getpid()))
     time.sleep(60)
+
+
+def fill_the_disk(report):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def crash(report):
+    raise KeyError("cache")

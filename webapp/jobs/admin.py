@@ -1,7 +1,8 @@
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.safestring import mark_safe
@@ -9,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from kws.reports.html import Axis, Chart, Series
 from webapp.jobs import queue, worker_heartbeats
-from webapp.jobs.models import Job, Role
+from webapp.jobs.models import Job, JobState, Role
 from webapp.web.admin_pages import ReadOnlyAdmin, page
 
 
@@ -21,7 +22,7 @@ class JobAdmin(ReadOnlyAdmin[Job]):
 
     @admin.display(description=_("progress"))
     def progress(self, job: Job) -> str:
-        return f"{job.fraction:.0%}"
+        return f"{job.fraction:.0%}" if job.state == JobState.RUNNING else ""
 
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: dict[str, Any] | None = None
@@ -31,10 +32,12 @@ class JobAdmin(ReadOnlyAdmin[Job]):
         job = get_object_or_404(Job, pk=int(object_id) if object_id.isdecimal() else 0)
         if request.method != "POST":
             no_worker = "" if worker_heartbeats.alive()[Role.TRAINING] else Role.TRAINING.label
-            return page(
-                request, "console/job.html", title=str(job), job=job, curve=_loss_curve(job), no_worker=no_worker
-            )
-        if "cancel" in request.POST:
+            others = Job.objects.filter(Q(state=JobState.RUNNING) | Q(state=JobState.QUEUED, pk__lt=job.pk))
+            context = {"job": job, "curve": _loss_curve(job), "no_worker": no_worker, "ahead": others.first()}
+            return page(request, "console/job.html", title=str(job), **context)
+        if job.state == JobState.DONE or ("cancel" in request.POST and job.state == JobState.FAILED):
+            self.message_user(request, _("The job had already ended, so nothing was changed."), messages.WARNING)
+        elif "cancel" in request.POST:
             queue.cancel(Job.objects.filter(pk=job.pk))
             self.log_change(request, job, "Cancelled.")
         else:
@@ -46,5 +49,5 @@ class JobAdmin(ReadOnlyAdmin[Job]):
 def _loss_curve(job: Job) -> str:
     if not job.losses:
         return ""
-    losses = Axis.spanning(str(_("Loss (it should fall)")), 0, max(loss for _fraction, loss in job.losses))
+    losses = Axis.spanning(str(_("Training error (it should fall)")), 0, max(loss for _fraction, loss in job.losses))
     return mark_safe(Chart(Axis.share(str(_("Progress"))), losses, [Series("", job.losses)]).html())  # it escapes

@@ -39,15 +39,16 @@ def call_in_child(run: "Run", function: str, *, portion: tuple[float, float], **
                 if not ours.poll(_POLL_S):
                     continue
                 message = ours.recv()
-                if isinstance(message, Exception):
-                    raise message
                 if not isinstance(message, progress.Progress):
-                    return message
+                    break
                 report(message)
         except _HUNG_UP:
-            raise RuntimeError(f"The process ended with status {child.wait()}. Memory may have run out.") from None
+            raise ChildProcessError(f"The process ended with status {child.wait()}.") from None
         finally:
             child.kill()
+    if isinstance(message, Exception):
+        raise message
+    return message
 
 
 def _serve_one_call(parent: Connection) -> None:
@@ -55,14 +56,14 @@ def _serve_one_call(parent: Connection) -> None:
         try:
             parent.send(message)
         except _HUNG_UP:
-            _follow_the_worker()
+            _exit_with_the_worker()
 
-    when_parent_ends(_follow_the_worker)
+    when_parent_ends(_exit_with_the_worker)
     os.nice(_NICENESS)
     try:
         function, arguments = parent.recv()
     except _HUNG_UP:
-        _follow_the_worker()
+        _exit_with_the_worker()
     try:
         send(pkgutil.resolve_name(function)(**arguments, report=send))
     except InputError as error:
@@ -71,11 +72,20 @@ def _serve_one_call(parent: Connection) -> None:
         pass
     except Exception as error:
         traceback.print_exc()
-        send(RuntimeError(f"{type(error).__name__}: {error}"))
+        send(_as_builtin(error))
 
 
-def _follow_the_worker() -> NoReturn:
-    """It has died, and the job will be done again."""
+def _as_builtin(error: Exception) -> Exception:
+    """To unpickle a library's own error, the worker would have to import that library."""
+    if isinstance(error, OSError) and error.errno:
+        return OSError(error.errno, error.strerror, error.filename)
+    if isinstance(error, MemoryError):
+        return MemoryError(str(error))
+    return RuntimeError(f"{type(error).__name__}: {error}")
+
+
+def _exit_with_the_worker() -> NoReturn:
+    """The worker has died, and the job will be done again."""
     os._exit(1)
 
 

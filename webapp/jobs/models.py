@@ -1,9 +1,11 @@
+import re
 from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 
@@ -16,6 +18,8 @@ class JobState(models.TextChoices):
 
 
 ACTIVE_STATES = (JobState.QUEUED, JobState.RUNNING)
+# A subject may end in "(#12)" or "(3fa9)", so that several such jobs can wait at once. Titles leave that out.
+_SUBJECT_ID = re.compile(r" \((#\d+|[0-9a-f]{4})\)$")
 
 
 class JobKind(models.TextChoices):
@@ -55,7 +59,12 @@ class Job(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()}: {self.subject}"
+        return f"{self.get_kind_display()}: {_SUBJECT_ID.sub('', self.subject)}"
+
+    @property
+    def stage_name(self) -> str:
+        """In the reader's language. Whoever reports a stage marks its English name with `gettext_noop`."""
+        return gettext(self.stage)
 
     @property
     def is_active(self) -> bool:

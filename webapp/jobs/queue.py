@@ -11,7 +11,8 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.translation import get_language
+from django.utils.translation import get_language, override
+from django.utils.translation import gettext as _
 from kombu import Connection
 from kombu.exceptions import OperationalError
 
@@ -70,7 +71,7 @@ def wake_runner() -> None:
     wake("webapp.jobs.tasks.run_queued", queue=LONG_QUEUE)
 
 
-def enqueue(kind: JobKind, subject: str, handler: object = None, /, **arguments: Any) -> tuple[Job, bool]:
+def enqueue(kind: JobKind, subject: str, /, **arguments: Any) -> tuple[Job, bool]:
     """The active job of this kind for this subject, and whether it is new: there is at most one at a time."""
     defaults = {"arguments": arguments, "language": get_language() or settings.LANGUAGE_CODE}
     job, created = Job.objects.get_or_create(kind=kind, subject=subject, state__in=ACTIVE_STATES, defaults=defaults)
@@ -100,10 +101,12 @@ def recently() -> tuple[datetime, datetime]:
 
 
 def recover() -> None:
-    """Queue again what a dead worker held, and repeat the call for what is still waiting."""
+    """Queue again what a dead worker held, and wake a worker for what is still waiting."""
     stale = Job.objects.filter(state=JobState.RUNNING).exclude(heartbeat_at__range=recently())
-    outcome = f"This job was cut short {MAX_ATTEMPTS} times. The machine may be short of memory or of disk space."
-    stale.filter(attempts__gte=MAX_ATTEMPTS).update(state=JobState.FAILED, claim=None, outcome=outcome)
+    for job_id, language in stale.filter(attempts__gte=MAX_ATTEMPTS).values_list("pk", "language"):
+        with override(language):
+            outcome = _("The job was cut short each time it ran. The server may be short of memory or of disk space.")
+        stale.filter(pk=job_id).update(state=JobState.FAILED, claim=None, outcome=outcome)
     stale.update(state=JobState.QUEUED, claim=None, fraction=0)
     if Job.objects.filter(state=JobState.QUEUED).exists():
         wake_runner()

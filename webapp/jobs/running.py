@@ -1,5 +1,6 @@
 """One attempt at a job: its claim, its heartbeat and its result."""
 
+import errno
 import logging
 import shutil
 import threading
@@ -13,10 +14,11 @@ from django.db import InterfaceError, OperationalError, close_old_connections, c
 from django.db.models import F, QuerySet
 from django.utils import timezone, translation
 from django.utils.module_loading import import_string
+from django.utils.translation import gettext as _
 
 from kws.errors import InputError
 from kws.progress import Progress
-from webapp.jobs import queue, stages, worker_heartbeats
+from webapp.jobs import queue, worker_heartbeats
 from webapp.jobs.models import Job, JobKind, JobState
 
 logger = logging.getLogger(__name__)
@@ -48,9 +50,9 @@ class Run:
 
     def report(self, stage: str, fraction: float, loss: float | None = None) -> None:
         """Note progress, for the next heartbeat to save."""
-        job, stage = self.job, stages.translated(stage)
+        job = self.job
         if stage != job.stage:
-            self.log(stage)
+            self.log(_(stage))
         job.stage, job.fraction = stage[:200], fraction
         if loss is not None and (not job.losses or fraction - job.losses[-1][0] >= 1 / _MAX_LOSS_POINTS):
             job.losses = [*job.losses, [fraction, loss]]
@@ -94,7 +96,9 @@ class Run:
         except Exception as error:
             logger.exception("Job %d failed", self.job.pk)
             shutil.rmtree(self.job.scratch, ignore_errors=True)  # on a full disk, that makes room for the outcome
-            self._save(state=JobState.FAILED, outcome=f"{type(error).__name__}: {error}")
+            with translation.override(self.job.language):
+                self.log(f"{type(error).__name__}: {error}")
+                self._save(state=JobState.FAILED, outcome=_explain(error))
         finally:
             ended.set()
             heart.join()
@@ -114,6 +118,19 @@ class Run:
                 logger.warning("Job %d missed a heartbeat: %s", self.job.pk, error)
                 connection.close()
         connection.close()
+
+
+def _explain(error: Exception) -> str:
+    """For the organiser. The error itself goes into the log."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return _("The server's disk is full. Free some space, and try again.")
+    if isinstance(error, MemoryError | ChildProcessError):
+        return _(
+            "The job was stopped, most likely because the server ran out of memory. Try again when it is less busy."
+        )
+    return _(
+        "The job stopped with an unexpected error. If that happens again, show its log to whoever runs the server."
+    )
 
 
 def _claimable() -> QuerySet[Job]:

@@ -109,3 +109,32 @@ def test_a_process_without_torch_leaves_a_retrain_to_a_worker_that_has_it(monkey
         running.run_queued()
         assert not running.run(job.pk)
     assert Job.objects.get().state == "queued"
+
+
+@pytest.mark.parametrize(
+    ("function", "told", "logged"),
+    [
+        ("die", "ran out of memory", "ended with status 9"),
+        ("fill_the_disk", "disk is full", "No space left"),
+        ("crash", "unexpected error", "KeyError: 'cache'"),
+    ],
+)
+def test_the_organiser_reads_a_failure_in_plain_words_and_the_log_has_the_error(function, told, logged):
+    running.run(enqueue(function).pk)
+    job = Job.objects.get()
+    assert (told in job.outcome, "Error" in job.outcome, logged in job.log) == (True, False, True)
+
+
+def test_a_waiting_job_names_the_one_before_it_without_its_id(organiser):
+    WorkerHeartbeat.objects.create(id=uuid.uuid4(), role=Role.TRAINING, seen_at=timezone.now())
+    queue.enqueue(JobKind.EXPORT, "alexa, Kaldi (#12)")
+    page = organiser.get(f"/admin/jobs/job/{enqueue().pk}/change/").text
+    assert ">Export: alexa, Kaldi</a>" in page
+
+
+@pytest.mark.parametrize("button", ["cancel", "retry"])
+def test_a_button_pressed_after_the_job_is_done_changes_nothing_and_says_so(organiser, button):
+    job = enqueue()
+    Job.objects.update(state="done")
+    assert "had already ended" in organiser.post(f"/admin/jobs/job/{job.pk}/change/", {button: ""}, follow=True).text
+    assert Job.objects.get().state == "done"

@@ -1,3 +1,0 @@
-from webapp.commands import SiteCommand
-
-__all__ = ["SiteCommand"]
