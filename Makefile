@@ -20,12 +20,13 @@ phone:
 test: .venv/has-site $(addprefix .venv/has-,$(EXTRAS)) .venv/has-test
 	$(BIN)/pytest $(ARGS)
 
-# Audio, formats and the packages with the newest libraries that pyproject.toml allows. Newer Pythons get newer ones.
-# There is no torch here, so the tests that need it skip.
+# Audio, formats, the packages and the web server with the newest libraries that pyproject.toml allows.
+# Newer Pythons get newer ones. There is no torch here, so the tests that need it skip.
 test-newest:
 	rm -rf .venv-newest && $(or $(PYTHON),python3) -m venv .venv-newest
 	.venv-newest/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[test]'
-	AKYLAI_NEWEST=1 AKYLAI_NO_SKIPS= .venv-newest/bin/pytest tests/kws/test_audio.py tests/kws/formats tests/site/test_package.py
+	AKYLAI_NEWEST=1 AKYLAI_NO_SKIPS= .venv-newest/bin/pytest \
+		tests/kws/test_audio.py tests/kws/formats tests/site/test_package.py tests/site/test_connections.py
 
 lint: $(addprefix .venv/has-,$(ALL_EXTRAS)) node_modules
 	$(BIN)/ruff check .

@@ -89,7 +89,7 @@ services:
     command: kws wyoming --uri tcp://0.0.0.0:10400 ${WYOMING_OPTIONS:-}
     # The protocol has no authentication, so only this machine can reach it unless .env names another address.
     ports: ["${WYOMING_ADDRESS:-127.0.0.1}:10400:10400"]
-    volumes: ["./models:/models:ro"]
+    volumes: ["./wyoming-models:/models:ro"]
     healthcheck: { <<: *check, test: [CMD, python, -c, "import socket; socket.create_connection(('127.0.0.1', 10400))"] }
 
   password:

@@ -20,6 +20,7 @@ _MAX_HEADER_BYTES = 64 << 10
 _MAX_PIPELINED = 16  # browsers send none
 _WAITING_ANSWER_BYTES = 384 << 10  # a chunk from storage, and the transport's buffer
 _UNSENT_BYTES = 128 << 10  # what the kernel takes beyond what is on its way; by default it takes megabytes
+_TCP_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)  # Pythons built for old Linux lack the name
 
 limits = ConnectionLimits()
 
@@ -28,7 +29,7 @@ class HttpProtocol(HttpToolsProtocol):
     def connection_made(self, transport: Any) -> None:  # type: ignore[override]
         super().connection_made(transport)
         with contextlib.suppress(OSError):  # some sandboxes lack it
-            transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _UNSENT_BYTES)
+            transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, _TCP_NOTSENT_LOWAT, _UNSENT_BYTES)
         self._connection = Connection(self._hang_up, {"client": self.client}, files=2)  # itself and a download
         self._unanswered: deque[RequestResponseCycle] = deque()
         self._is_in_headers, self._header_bytes, self._body_bytes = True, 0, 0
