@@ -3,6 +3,7 @@
 import importlib.util
 import io
 import re
+import struct
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from operator import itemgetter
@@ -34,6 +35,7 @@ MAX_OVERSHOOT = 16.0
 MAX_WHOLE_FILE_S = 12 * 3600.0
 
 _PCM16_SCALE = 32_768
+_PLAIN_HEADER = struct.Struct("<4sI4s4sIHHIIHH4sI")
 _MEMBER = re.compile(r".*@(\d+)\+(\d+)")
 _BLOCK_FRAMES = 1 << 17
 _FREE_PARTS = 100  # a joined file may have this many parts, and one more for each second of its audio
@@ -71,9 +73,22 @@ def to_mono(frames: Samples) -> Samples:
 
 
 def encode_wav(samples: Samples) -> bytes:
-    file = io.BytesIO()
-    soundfile.write(file, to_pcm16(samples), SAMPLE_RATE, format="WAV", subtype="PCM_16")
-    return file.getvalue()
+    pcm = to_pcm16(samples).astype("<i2", copy=False).tobytes()
+    return _plain_header(len(pcm)) + pcm
+
+
+def plain_wav_frames(file: BinaryIO) -> int:
+    """The length of a file that is just as `encode_wav` writes it, and so needs no decoder. For any other, 0."""
+    data_bytes = file.seek(0, io.SEEK_END) - _PLAIN_HEADER.size
+    file.seek(0)
+    is_plain = 0 < data_bytes < 1 << 31 and file.read(_PLAIN_HEADER.size) == _plain_header(data_bytes)
+    file.seek(0)
+    return data_bytes // 2 if is_plain else 0
+
+
+def _plain_header(data_bytes: int) -> bytes:
+    mono_pcm16 = (16, 1, 1, SAMPLE_RATE, 2 * SAMPLE_RATE, 2, 16)
+    return _PLAIN_HEADER.pack(b"RIFF", 36 + data_bytes, b"WAVE", b"fmt ", *mono_pcm16, b"data", data_bytes)
 
 
 class Resampler:
@@ -216,6 +231,11 @@ def _check_format(channels: int, rate_hz: int, max_channels: int) -> None:
 
 
 def _decode_blocks(file: BinaryIO, max_channels: int) -> Iterator[Samples]:
+    if frames := plain_wav_frames(file):
+        file.seek(_PLAIN_HEADER.size)
+        for first in range(0, frames, _BLOCK_FRAMES):
+            yield to_float(np.frombuffer(file.read(2 * min(frames - first, _BLOCK_FRAMES)), "<i2"))
+        return
     if not file.read(1):
         raise InputError("The file is empty.")
     empty = True

@@ -5,7 +5,7 @@ import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from kws.errors import InputError
 from kws.formats import webdataset
 from kws.formats.exporting import WRITERS, Writer, export, require_empty
 from kws.formats.shared.archives import unpacked
+from kws.formats.shared.output import Output
 from kws.manifest import Segment, Source
 from kws.notices import Notice
 
@@ -50,7 +51,7 @@ def run(args: Namespace) -> None:
         ) as recordings:
             written = export(
                 recordings,
-                args.out,
+                archives.enter_context(closing(Output(args.out))),
                 writer=writer,
                 title=title,
                 licence=args.licence,

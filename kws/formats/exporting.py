@@ -1,8 +1,6 @@
 """Writing a data set in any format, with its data card and checksums."""
 
 import csv
-import hashlib
-import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +10,7 @@ from pathlib import Path
 from kws.errors import InputError
 from kws.formats import kaldi, speech_commands, webdataset
 from kws.formats.shared import synthetic_list
+from kws.formats.shared.output import CHECKSUMS, Output
 from kws.formats.shared.tables import as_text
 from kws.formats.shared.writing import Recordings, Skip, plain_speaker
 from kws.manifest import Segment, Source, Split
@@ -20,7 +19,7 @@ from kws.notices import Notice
 
 @dataclass(frozen=True, slots=True)
 class Writer:
-    write: Callable[[Recordings, Path, Skip], None]
+    write: Callable[[Recordings, Output, Skip], None]
     speaker_name: Callable[[Segment], str] = attrgetter("speaker")  # as the format spells it
     card_header: Callable[[Path], str] | None = None  # YAML for the data card
     needs_splits: bool = False
@@ -31,7 +30,7 @@ WRITERS = {
     "webdataset": Writer(webdataset.write, card_header=webdataset.card_header, needs_splits=True),
     "speech-commands": Writer(speech_commands.write, speech_commands.speaker_name),
 }
-SKIPPED, CHECKSUMS = "skipped.csv", "SHA256SUMS"
+SKIPPED, CARD = "skipped.csv", "README.md"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +41,7 @@ class Written:
 
 def export(
     recordings: Recordings,
-    out: Path,
+    output: Output,
     *,
     writer: Writer,
     title: str,
@@ -50,8 +49,8 @@ def export(
     notes: str = "",
     left_out: Sequence[Notice] = (),
 ) -> Written:
-    """Fill the empty folder `out`. `left_out` is what reading the recordings left out."""
-    out.mkdir(parents=True, exist_ok=True)
+    """Fill an empty output. `left_out` is what reading the recordings left out."""
+    out = output.folder
     clips: Counter[tuple[Split | None, Source]] = Counter()
     by_speaker: defaultdict[Split | None, Counter[str]] = defaultdict(Counter)
     synthetic_clips: Counter[str] = Counter()
@@ -82,7 +81,7 @@ def export(
                 # The card may be published, so it names no folder of this machine.
                 csv.writer(file).writerow([as_text(segment.id), reason.replace(f"{segment.recording.path}: ", "")])
 
-        writer.write(counted(), out, skip)
+        writer.write(counted(), output, skip)
     if not clips.total():
         raise InputError(f"None of the {skipped} clips fits this format or could be read: see {SKIPPED}.")
     summary = f"{clips.total()} clips."
@@ -95,8 +94,8 @@ def export(
     table = _counts_table(clips, {split: len(+counts) for split, counts in by_speaker.items()})
     parts = [header, f"# {title}", summary, table, f"Licence: {licence}", notes]
     parts.append(f"`sha256sum -c {CHECKSUMS}` checks every file.")
-    (out / "README.md").write_text("\n\n".join(filter(None, parts)) + "\n", encoding="utf-8")
-    _write_checksums(out)
+    (out / CARD).write_text("\n\n".join(filter(None, parts)) + "\n", encoding="utf-8")
+    output.finish()
     return Written(clips.total(), summary)
 
 
@@ -119,17 +118,3 @@ def _counts_table(clips: Counter[tuple[Split | None, Source]], speakers: Mapping
 def require_empty(out: Path) -> None:
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} exists already. Name a new or empty folder, so that nothing is overwritten.")
-
-
-def files_below(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders.sort()
-        yield from (Path(parent, name) for name in sorted(names))
-
-
-def _write_checksums(out: Path) -> None:
-    with (out / CHECKSUMS).open("w", encoding="utf-8") as sums:
-        for path in files_below(out):
-            if path != out / CHECKSUMS:
-                with path.open("rb") as file:
-                    print(hashlib.file_digest(file, "sha256").hexdigest(), "", path.relative_to(out), file=sums)

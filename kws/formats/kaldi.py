@@ -1,5 +1,6 @@
 """Kaldi data directories."""
 
+import functools
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -8,13 +9,14 @@ from operator import itemgetter
 from pathlib import Path
 
 from kws.errors import InputError
+from kws.formats.shared.output import Output
 from kws.formats.shared.tables import find, read_lines, scratch_database
 from kws.formats.shared.word_times import CTM_NAME, append_ctm
 from kws.formats.shared.writing import (
     NAMES_SCHEMA,
     Recordings,
     Skip,
-    copy_as_wav,
+    add_as_wav,
     plain_name,
     plain_speaker,
     unique_name,
@@ -131,36 +133,42 @@ def _span(value: str, place: str) -> tuple[str, float, float | None]:
     return key, start_s, end_s
 
 
-def write(recordings: Recordings, out: Path, skip: Skip) -> None:
+def write(recordings: Recordings, out: Output, skip: Skip) -> None:
     """Paths in `wav.scp` are relative to their directory."""
     schema = f"""{NAMES_SCHEMA}
         CREATE TABLE lines (file, key, value);
         CREATE TABLE utterances (part, speaker, id, span, text, duration, source);
         CREATE INDEX by_speaker ON utterances (speaker);
     """
+
+    @functools.cache
+    def folder_of(part: str) -> Path:
+        (out.folder / part).mkdir(exist_ok=True)
+        return out.folder / part
+
     with scratch_database(schema) as database:
         for segments in recordings:
-            part, recording = Path(segments[0].split or ""), segments[0].recording
+            part, recording = str(segments[0].split or "."), segments[0].recording
             name = unique_name(database, "recording", plain_name(recording.id))
             try:
-                duration_s, _ = copy_as_wav(recording.path, out / part / f"audio/{name}.wav")
+                duration_s = add_as_wav(recording.path, out, f"{part}/audio/{name}.wav".removeprefix("./"))
             except InputError as error:
                 skip(segments, str(error))
                 continue
             _add_lines(database, part, name, {"wav.scp": f"audio/{name}.wav", "reco2dur": _seconds(duration_s)})
-            append_ctm(out / part / CTM_NAME, name, segments)
+            append_ctm(folder_of(part) / CTM_NAME, name, segments)
             for segment, end_s in within(segments, duration_s, skip):
-                whose = str(part), plain_speaker(segment), plain_name(segment.id)
+                whose = part, plain_speaker(segment), plain_name(segment.id)
                 span, text = f"{name} {_seconds(segment.start_s)} {_seconds(end_s)}", " ".join(segment.text.split())
                 row = (*whose, span, text, _seconds(end_s - segment.start_s), segment.source)
                 database.execute("INSERT INTO utterances VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         for folder, speaker, name, span, text, duration, source in database.execute("SELECT * FROM utterances"):
             key = unique_name(database, "utterance", _prefix(database, speaker) + name.removeprefix(f"{speaker}-"))
             values = {"segments": span, "text": text, "utt2spk": speaker, "utt2dur": duration, _SOURCES: source}
-            _add_lines(database, Path(folder), key, values)
-            _add_lines(database, Path(folder), speaker, {"spk2utt": key})
+            _add_lines(database, folder, key, values)
+            _add_lines(database, folder, speaker, {"spk2utt": key})
         for file, rows in groupby(database.execute("SELECT * FROM lines ORDER BY file, key, value"), itemgetter(0)):
-            with (out / file).open("w", encoding="utf-8") as table:
+            with (out.folder / file).open("w", encoding="utf-8") as table:
                 for key, own in groupby(rows, itemgetter(1)):
                     print(key, *(row[2] for row in own), file=table)
 
@@ -172,8 +180,7 @@ def _prefix(database: sqlite3.Connection, speaker: str) -> str:
     return f"{speaker}+" if is_extended else f"{speaker}-"
 
 
-def _add_lines(database: sqlite3.Connection, part: Path, key: str, values: dict[str, str]) -> None:
-    folder = str(part)
+def _add_lines(database: sqlite3.Connection, folder: str, key: str, values: dict[str, str]) -> None:
     rows = [(f"{folder}/{table}", key, value) for table, value in values.items()]
     database.executemany("INSERT INTO lines VALUES (?, ?, ?)", rows)
 

@@ -1,6 +1,7 @@
 """A Speech Commands folder: `<word>/<speaker>_nohash_<n>.wav`, with optional lists that name the held-out files."""
 
 import hashlib
+import io
 import itertools
 import re
 import unicodedata
@@ -15,8 +16,9 @@ from kws.audio import SAMPLE_RATE, Samples, encode_wav
 from kws.errors import InputError
 from kws.formats.folder import background_segment, entries, may_be_audio
 from kws.formats.shared.cutting import Cut, cut_recording
+from kws.formats.shared.output import Output
 from kws.formats.shared.tables import find, read_lines, read_rows, scratch_database
-from kws.formats.shared.writing import NAMES_SCHEMA, Recordings, Skip, copy_as_wav, plain_name, unique_name
+from kws.formats.shared.writing import NAMES_SCHEMA, Recordings, Skip, add_as_wav, plain_name, unique_name
 from kws.manifest import Recording, Segment, Source, Split
 from kws.notices import Notice, Notify, Reason, log_notice
 from kws.quality import locate_word
@@ -97,32 +99,32 @@ def speaker_name(segment: Segment) -> str:
     return speaker if is_fit else alias_in(split, speaker)
 
 
-def write(recordings: Recordings, out: Path, skip: Skip) -> None:
+def write(recordings: Recordings, out: Output, skip: Skip) -> None:
     folders: dict[str, tuple[str, Source]] = {}
     schema = f"{NAMES_SCHEMA} CREATE TABLE counts (stem PRIMARY KEY, last) WITHOUT ROWID"
     count = "INSERT INTO counts VALUES (?, 0) ON CONFLICT (stem) DO UPDATE SET last = last + 1"
     with scratch_database(schema) as database, ExitStack() as files:
-        lists = {split: files.enter_context((out / name).open("w")) for name, split in _LISTS.items()}
+        lists = {split: files.enter_context((out.folder / name).open("w")) for name, split in _LISTS.items()}
         for segment, second in _seconds(recordings, out, skip, name_noise=lambda n: unique_name(database, "noise", n)):
             text = " ".join(words_of(segment.text))
             if text not in folders:
                 ascii_name = re.sub(r"[^a-z0-9]+", "_", anyascii(text).lower()).strip("_")[:60] or "unknown"
                 folders[text] = unique_name(database, "word", ascii_name), segment.source
-                (out / folders[text][0]).mkdir()
             speaker = speaker_name(segment)
             split = hashed_split(speaker)
             stem = f"{folders[text][0]}/{speaker}_nohash_"
             database.execute(count, (stem,))
             [(number,)] = database.execute("SELECT last FROM counts WHERE stem = ?", (stem,))
-            (out / f"{stem}{number}.wav").write_bytes(encode_wav(second))
+            wav = encode_wav(second)
+            out.add(f"{stem}{number}.wav", io.BytesIO(wav), len(wav))
             if split in lists:
                 print(f"{stem}{number}.wav", file=lists[split])
     rows = [("folder", "text", "source"), *((name, text, source) for text, (name, source) in folders.items())]
-    (out / _WORDS).write_text("".join("\t".join(row) + "\n" for row in rows), encoding="utf-8")
+    (out.folder / _WORDS).write_text("".join("\t".join(row) + "\n" for row in rows), encoding="utf-8")
 
 
 def _seconds(
-    recordings: Recordings, out: Path, skip: Skip, *, name_noise: Callable[[str], str]
+    recordings: Recordings, out: Output, skip: Skip, *, name_noise: Callable[[str], str]
 ) -> Iterator[tuple[Segment, Samples]]:
     """Each word as one second of audio. Noise is written on the way."""
     for segments in recordings:
@@ -131,7 +133,7 @@ def _seconds(
         try:
             if all(segment.source is Source.NOISE for segment in segments):
                 name = name_noise(plain_name(anyascii(segments[0].recording.id)))
-                copy_as_wav(segments[0].recording.path, out / _NOISE_FOLDERS[0] / f"{name}.wav")
+                add_as_wav(segments[0].recording.path, out, f"{_NOISE_FOLDERS[0]}/{name}.wav")
             else:
                 skip([s for s in segments if s.source is Source.NOISE], "noise must be a recording of its own")
             for cut in cut_recording(words) if words else ():
@@ -158,4 +160,4 @@ def _one_second(cut: Cut) -> Samples | None:
         return None
     first = int(np.clip(round((start_s + end_s - 1) / 2 * SAMPLE_RATE), 0, max(len(samples) - SAMPLE_RATE, 0)))
     second = samples[first : first + SAMPLE_RATE]
-    return np.pad(second, (0, SAMPLE_RATE - len(second)))
+    return second if len(second) == SAMPLE_RATE else np.pad(second, (0, SAMPLE_RATE - len(second)))

@@ -5,16 +5,28 @@ import io
 import json
 import tarfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from kws.audio import duration_s, member_path, open_audio, size_of
+from kws.audio import duration_s, member_path, open_audio
 from kws.errors import InputError
+from kws.formats.shared.output import Output
 from kws.formats.shared.tables import as_text, scratch_database, split_named
+from kws.formats.shared.tar_streams import TarWriter
 from kws.formats.shared.word_times import CTM_NAME, append_ctm
-from kws.formats.shared.writing import NAMES_SCHEMA, Recordings, Skip, copy_as_wav, plain_name, unique_name, within
+from kws.formats.shared.writing import (
+    NAMES_SCHEMA,
+    Audio,
+    Recordings,
+    Skip,
+    as_wav,
+    plain_name,
+    rewound,
+    unique_name,
+    within,
+)
 from kws.manifest import MAX_TIME_S, Recording, Segment, Source, Split
 from kws.notices import Notify, log_notice
 
@@ -70,33 +82,40 @@ def _segments(sample: dict[str, Any], path: Path, split: Split | None) -> Iterat
 
 
 def write(
-    recordings: Recordings, out: Path, skip: Skip, *, shard_bytes: int = MAX_SHARD_BYTES, original_bytes: bool = False
+    recordings: Recordings, out: Output, skip: Skip, *, shard_bytes: int = MAX_SHARD_BYTES, original_bytes: bool = False
 ) -> None:
     """A WAV file is stored as it is. Other audio becomes 16 kHz WAV, unless `original_bytes` keeps that too."""
     splits: dict[Split, _SplitWriter] = {}
-    staged = out / ".recording.wav"
+    ctm = out.folder / CTM_NAME
     with scratch_database(NAMES_SCHEMA) as database, ExitStack() as writers:
-        for segments in recordings:
+
+        def add(segments: list[Segment], audio: Audio, suffix: str) -> None:
             recording, split = segments[0].recording, segments[0].split or Split.TRAIN
-            staged.unlink(missing_ok=True)  # ext4 flushes a file that is overwritten in place
-            suffix = _suffix(recording) if original_bytes else "wav"
-            try:
-                if original_bytes:
-                    audio, seconds, wav_format = recording.path, duration_s(recording.path), suffix
-                else:
-                    audio, (seconds, wav_format) = staged, copy_as_wav(recording.path, staged, any_wav=True)
-            except InputError as error:
-                skip(segments, str(error))
-                continue
-            if kept := within(segments, seconds, skip):
+            if kept := within(segments, audio.duration_s, skip):
                 key, sources = unique_name(database, "key", plain_name(recording.id)), {s.source for s, _ in kept}
                 rel_path = f"{sources.pop() if len(sources) == 1 else _MIXED}/{recording.original_path or f'{key}.wav'}"
-                about = {"rec_id": key, "rel_path": rel_path, "wav_format": wav_format}
+                about = {"rec_id": key, "rel_path": rel_path, "wav_format": audio.format}
                 if split not in splits:
-                    splits[split] = writers.enter_context(closing(_SplitWriter(out / "data" / split, shard_bytes)))
+                    splits[split] = writers.enter_context(closing(_SplitWriter(out, split, shard_bytes)))
                 splits[split].add(key, suffix, audio, about, [_describe(segment, end_s) for segment, end_s in kept])
-                append_ctm(out / CTM_NAME, key, segments)
-    staged.unlink(missing_ok=True)
+                append_ctm(ctm, key, segments)
+
+        for segments in recordings:
+            recording = segments[0].recording
+            opened = (
+                _as_it_is(recording) if original_bytes else as_wav(recording.path, scratch=out.folder, any_wav=True)
+            )
+            try:
+                with opened as audio:
+                    add(segments, audio, audio.format if original_bytes else "wav")
+            except InputError as error:
+                skip(segments, str(error))
+
+
+@contextmanager
+def _as_it_is(recording: Recording) -> Iterator[Audio]:
+    with open_audio(recording.path) as file:
+        yield rewound(file, duration_s(recording.path), _suffix(recording))
 
 
 def _suffix(recording: Recording) -> str:
@@ -125,39 +144,40 @@ def _describe(segment: Segment, end_s: float) -> dict[str, object]:
 
 
 class _SplitWriter:
-    def __init__(self, folder: Path, shard_bytes: int) -> None:
+    def __init__(self, out: Output, split: Split, shard_bytes: int) -> None:
+        folder = out.folder / "data" / split
         (folder / "audio").mkdir(parents=True)
-        self._folder, self._shard_bytes, self._shards, self._samples = folder, shard_bytes, 0, 0
+        self._out, self._folder, self._shard_bytes, self._shards, self._samples = out, folder, shard_bytes, 0, 0
         self._metadata_file = (folder / "metadata.csv").open("w", encoding="utf-8", newline="")
         self._metadata = csv.DictWriter(self._metadata_file, _COLUMNS)
         self._metadata.writeheader()
         self._open_shard()
 
     def add(
-        self, key: str, suffix: str, audio: Path, recording: dict[str, str], segments: list[dict[str, object]]
+        self, key: str, suffix: str, audio: Audio, recording: dict[str, str], segments: list[dict[str, object]]
     ) -> None:
         described = json.dumps({**recording, "segments": segments}, ensure_ascii=False).encode()
-        audio_bytes = size_of(audio)
         # Headers and the archive's end take up to two records.
-        is_full = self._tar.offset + audio_bytes + len(described) + 2 * tarfile.RECORDSIZE > self._shard_bytes
+        is_full = self._tar.offset + audio.size + len(described) + 2 * tarfile.RECORDSIZE > self._shard_bytes
         if self._samples >= MAX_SHARD_SAMPLES or (is_full and self._samples):
-            self._tar.close()
+            self._close_shard()
             self._open_shard()
-        with open_audio(audio) as content:
-            for name, size, file in ((suffix, audio_bytes, content), ("json", len(described), io.BytesIO(described))):
-                member = tarfile.TarInfo(f"{key}.{name}")
-                member.size = size
-                self._tar.addfile(member, file)
+        self._tar.add(f"{key}.{suffix}", audio.file, audio.size)
+        self._tar.add(f"{key}.json", io.BytesIO(described), len(described))
         self._samples += 1
         for segment in segments:
             texts = {name: as_text(str(segment[name])) for name in ("id", "text", "spk")}
             self._metadata.writerow({"key": key, "shard": self._shard_name, **recording, **segment, **texts})
 
     def close(self) -> None:
-        self._tar.close()
+        self._close_shard()
         self._metadata_file.close()
+
+    def _close_shard(self) -> None:
+        self._tar.close()
+        self._out.done_with(self._folder / "audio" / self._shard_name)
 
     def _open_shard(self) -> None:
         self._shard_name = f"{self._folder.name}-{self._shards:03}.tar"
-        self._tar = tarfile.open(self._folder / "audio" / self._shard_name, "w")  # noqa: SIM115  (`close` does)
+        self._tar = TarWriter(self._folder / "audio" / self._shard_name)
         self._shards, self._samples = self._shards + 1, 0

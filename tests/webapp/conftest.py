@@ -1,4 +1,6 @@
 import functools
+from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth.models import Group, User
@@ -56,3 +58,22 @@ def staff_client():
 @pytest.fixture
 def organiser(staff_client):
     return staff_client(staff.ORGANISERS)
+
+
+@pytest.fixture
+def move_clock(monkeypatch):
+    """Steps Django's clock by a `timedelta`, forward or back."""
+    ahead = timedelta()
+
+    class Moved(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime.now(tz) + ahead
+
+    def move(step):
+        nonlocal ahead
+        ahead += step
+
+    monkeypatch.setattr("django.utils.timezone.datetime", Moved)
+    monkeypatch.setattr("django.core.signing.time", SimpleNamespace(time=lambda: Moved.now().timestamp()))
+    return move

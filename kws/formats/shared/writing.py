@@ -1,16 +1,20 @@
 """What the writers of all formats share."""
 
 import hashlib
-import shutil
+import io
 import sqlite3
+import tempfile
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import soundfile
 
-from kws.audio import SAMPLE_RATE, header_of, open_audio, read_blocks, to_pcm16
+from kws.audio import SAMPLE_RATE, header_of, open_audio, plain_wav_frames, read_blocks, to_pcm16
+from kws.formats.shared.output import Output
 from kws.manifest import Segment
 
 Recordings: TypeAlias = Iterable[list[Segment]]  # the segments of one recording and one split at a time
@@ -22,6 +26,8 @@ NAMES_SCHEMA = "CREATE TABLE names (kind, name, PRIMARY KEY (kind, name)) WITHOU
 
 def plain_name(text: str) -> str:
     """Safe as a file name, as a Kaldi key and as a WebDataset key, which ends at the first dot."""
+    if text.isascii() and text.replace("-", "").isalnum():
+        return text[-100:]
     plain = "".join(each if each == "-" or unicodedata.category(each)[0] in "LMN" else "_" for each in text)
     return plain[-100:].encode()[-_MAX_NAME_BYTES:].decode(errors="ignore") or "_"
 
@@ -42,25 +48,47 @@ def unique_name(database: sqlite3.Connection, kind: str, wanted: str) -> str:
     return name
 
 
-def copy_as_wav(source: Path, target: Path, *, any_wav: bool = False) -> tuple[float, str]:
-    """Write 16 kHz mono PCM16, or with `any_wav` keep a WAV file as it is. Returns its seconds and sample format."""
-    target.parent.mkdir(parents=True, exist_ok=True)
+@dataclass(frozen=True, slots=True)
+class Audio:
+    """An open file, at its start."""
+
+    file: BinaryIO
+    size: int
+    duration_s: float
+    format: str  # of a WAV file's samples
+
+
+@contextmanager
+def as_wav(source: Path, *, scratch: Path, any_wav: bool = False) -> Iterator[Audio]:
+    """The file as 16 kHz mono PCM16, or with `any_wav` as it is if it is any WAV file."""
     with open_audio(source) as file:
+        if frames := plain_wav_frames(file):
+            yield rewound(file, frames / SAMPLE_RATE, "PCM_16")
+            return
         info = header_of(file)
         standard = info and (info.samplerate, info.channels, info.subtype) == (SAMPLE_RATE, 1, "PCM_16")
         if info and info.format in ("WAV", "WAVEX") and (any_wav or standard):
-            file.seek(0)
-            with target.open("wb") as copy:
-                shutil.copyfileobj(file, copy)
-            return info.frames / info.samplerate, info.subtype
-    try:
-        with soundfile.SoundFile(target, "w", SAMPLE_RATE, 1, "PCM_16", format="WAV") as wav:
+            yield rewound(file, info.frames / info.samplerate, info.subtype)
+            return
+    with tempfile.TemporaryFile(dir=scratch) as converted:
+        with soundfile.SoundFile(converted, "w", SAMPLE_RATE, 1, "PCM_16", format="WAV") as wav:
             for block in read_blocks(source):
                 wav.write(to_pcm16(block))
-            return wav.frames / SAMPLE_RATE, "PCM_16"
-    except BaseException:
-        target.unlink(missing_ok=True)
-        raise
+            frames = wav.frames
+        yield rewound(converted, frames / SAMPLE_RATE, "PCM_16")
+
+
+def rewound(file: BinaryIO, duration_s: float, format: str) -> Audio:
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    return Audio(file, size, duration_s, format)
+
+
+def add_as_wav(source: Path, out: Output, name: str) -> float:
+    """Returns its seconds."""
+    with as_wav(source, scratch=out.folder) as wav:
+        out.add(name, wav.file, wav.size)
+        return wav.duration_s
 
 
 def within(segments: list[Segment], duration_s: float, skip: Skip) -> list[tuple[Segment, float]]:

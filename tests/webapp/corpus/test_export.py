@@ -12,6 +12,7 @@ from kws.formats import read_dataset
 from kws.manifest import Manifest
 from tests.kws.corpora import essence, small_corpus
 from tests.webapp.bodies import body_of
+from tests.webapp.releases import removals
 from webapp import commands
 from webapp.corpus.exports import job as export_job
 from webapp.corpus.manifests import segments_of, usable_clips
@@ -47,12 +48,6 @@ def command(name, *arguments, **options):
     return output.getvalue()
 
 
-def removals(client):
-    return [
-        (row["speaker"], row["clip"]) for row in csv.DictReader(io.StringIO(client.get("/releases/removals.csv").text))
-    ]
-
-
 @pytest.mark.parametrize("format", ["kaldi", "webdataset"])
 def test_the_default_holds_only_what_may_be_published_whole_and_under_aliases(people, word, tmp_path, format):
     small_corpus(tmp_path / "unknown")
@@ -74,7 +69,7 @@ def test_the_default_holds_only_what_may_be_published_whole_and_under_aliases(pe
             *[("female", "osh")] * 6,
         ]
 
-    command("import_audio", tmp_path / "unknown", word="Акылай", licence="CC0-1.0")
+    command("import_audio", tmp_path / "unknown", word="Акылай", licence="CC0-1.0", republish=True)
     command("export_audio", format=format, out=tmp_path / "more")
     assert len(read_dataset(tmp_path / "more")) == 14 + 16
     assert "- unknown: CC0-1.0" in (tmp_path / "more/README.md").read_text()
@@ -112,7 +107,7 @@ def test_taking_back_erases_the_release_is_listed_and_is_not_undone_by_an_import
     command("export_audio", format="kaldi", internal=True)
     assert body_of(client.get(RELEASE))[:6] == b"akylay"
     people[-1].as_owner("PATCH", "/api/mine", json.dumps({"may_publish": False}))  # no change: they never agreed
-    assert (client.get(RELEASE).status_code, removals(client)) == (200, [])
+    assert (client.get(RELEASE).status_code, removals()) == (200, [])
 
     me, alias = people[0], Speaker.objects.earliest("pk").alias
     requests = {
@@ -123,7 +118,7 @@ def test_taking_back_erases_the_release_is_listed_and_is_not_undone_by_an_import
     me.as_owner(*requests[act])
     assert client.get(RELEASE).status_code == 410
     assert sum(path.suffix == ".tar" for path in stored_files()) == (act == "revoke")  # the internal one may stay
-    [(speaker, clip)] = removals(client)
+    [(speaker, clip)] = removals()
     assert (speaker, clip.startswith(alias)) == (alias, act == "delete")
     assert list((tmp_path / "old").glob(f"akylay/{alias}_nohash_0.wav"))
     clips = Clip.objects.count()
@@ -136,13 +131,14 @@ def test_taking_back_erases_the_release_is_listed_and_is_not_undone_by_an_import
 def test_an_export_that_is_being_written_starts_again_without_the_speaker(
     people, word, monkeypatch, stored_files, request_
 ):
-    pack = export_job._pack
+    write = export_job.export
 
-    def take_back_then_pack(*arguments):
+    def write_then_take_back(*arguments, **named):
+        written = write(*arguments, **named)
         people[0].as_owner(*request_)
-        return pack(*arguments)
+        return written
 
-    monkeypatch.setattr(export_job, "_pack", take_back_then_pack)
+    monkeypatch.setattr(export_job, "export", write_then_take_back)
     export_job.start_export(word, format="kaldi", internal=False, licence="x", made_by="me")
     running.run_queued()
     assert (Job.objects.get().state, Export.objects.get().clip_count) == ("done", 12)

@@ -12,11 +12,11 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
+from kws.formats.exporting import CARD
 from webapp.corpus.models import Export, Origin, Speaker
 from webapp.corpus.traits import STATED_TRAITS
 from webapp.storage.backend import store
 
-NAME = "README.md"  # the first member of every export
 # A trait is told only if this many speakers share it and every trait before it.
 MIN_GROUP = 5
 _MAX_BYTES = 1 << 18
@@ -95,7 +95,7 @@ def write_speakers(export: Export, path: Path) -> None:
 def blocks(export: Export) -> list[Block]:
     """The card in the export's own file, without its header and title. Nothing, if the file cannot be read."""
     try:
-        text = _stored_card(export.file_name, export.size)
+        text = _stored_card(export.file_name, export.card_offset, export.size)
     except (OSError, tarfile.TarError):
         return []
     found = []
@@ -112,9 +112,9 @@ def blocks(export: Export) -> list[Block]:
 
 
 @functools.lru_cache(maxsize=64)
-def _stored_card(file_name: str, size: int) -> str:
-    start = io.BytesIO(b"".join(store.read(file_name, 0, min(size, _MAX_BYTES))))
+def _stored_card(file_name: str, offset: int, size: int) -> str:
+    start = io.BytesIO(b"".join(store.read(file_name, offset, min(size, offset + _MAX_BYTES))))
     with tarfile.open(fileobj=start, mode="r|") as archive:
         first = archive.next()
-        content = archive.extractfile(first) if first and first.name.endswith(f"/{NAME}") else None
+        content = archive.extractfile(first) if first and first.name.endswith(f"/{CARD}") else None
         return content.read().decode() if content else ""

@@ -1,8 +1,6 @@
 """Which clips an export holds, and making it a release."""
 
-from itertools import islice
-
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
@@ -11,7 +9,7 @@ from webapp.campaigns.models import WakeWord
 from webapp.campaigns.words import lock_word
 from webapp.corpus import identity, permitted, withdrawal_list
 from webapp.corpus.manifests import usable_clips
-from webapp.corpus.models import Export, Origin, Speaker
+from webapp.corpus.models import Clip, Export, Origin, Speaker
 
 Holding = Export.clips.through
 
@@ -30,9 +28,7 @@ def choose_clips(export: Export) -> None:
         held.exclude(clip__in=clips).delete()
     else:
         held.delete()
-        ids = clips.values_list("pk", flat=True).iterator()
-        while batch := list(islice(ids, _BATCH)):
-            Holding.objects.bulk_create(Holding(export_id=export.pk, clip_id=pk) for pk in batch)
+        _hold(export, clips)
     if not held.exists():
         raise InputError(
             _(
@@ -41,6 +37,14 @@ def choose_clips(export: Export) -> None:
             )
         )
     give_aliases(Speaker.objects.filter(pk__in=export.clips.values("speaker")))
+
+
+def _hold(export: Export, clips: QuerySet[Clip]) -> None:
+    """In one statement: uploads wait for this transaction, and the ORM would make an object for each clip."""
+    ids, parameters = clips.values("pk").query.sql_with_params()
+    with connection.cursor() as cursor:
+        insert = f"INSERT INTO {Holding._meta.db_table} (export_id, clip_id) SELECT %s, chosen.* FROM ({ids}) chosen"
+        cursor.execute(insert, [export.pk, *parameters])
 
 
 def give_aliases(to: QuerySet[Speaker]) -> None:

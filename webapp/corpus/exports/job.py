@@ -1,19 +1,19 @@
 """The export job: a data set with its card, as one tar file."""
 
-import tarfile
 import uuid
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from kws.errors import InputError
-from kws.formats.exporting import WRITERS, Writer, export, files_below
-from kws.formats.shared.tar_streams import add_member
+from kws.formats.exporting import CARD, WRITERS, Writer, export
+from kws.formats.shared.output import Output, TarOutput
 from kws.formats.shared.writing import Recordings, Skip
 from kws.manifest import Segment
 from webapp.campaigns.models import WakeWord
@@ -26,6 +26,9 @@ from webapp.jobs import queue
 from webapp.jobs.models import Job, JobKind
 from webapp.jobs.running import Interrupted, Run
 from webapp.storage.backend import ScratchFile, store
+
+_WRITING = 0.9  # of the job's progress
+_REPORT_EVERY = 20  # clips
 
 
 @transaction.atomic
@@ -45,27 +48,28 @@ def run_export(run: Run, *, export_id: int) -> None:
         raise InputError(_("This export has been finished or erased. Make a new one."))
     row = Export.objects.select_related("wake_word").get(pk=export_id)
     contents.choose_clips(row)
-    total, folder = row.clips.count(), run.job.scratch / row.name
+    total = row.clips.count()
 
     def recordings() -> Iterator[list[Segment]]:
         segments = segments_of(
             row.clips.all(), "uid", "speaker__alias", scratch=run.job.scratch, with_features=row.format == "features"
         )
         for done, (segment, clip) in enumerate(segments):
-            run.report("Writing", 0.8 * done / total)
+            if done % _REPORT_EVERY == 0:
+                run.report(gettext_noop("Writing"), _WRITING * done / total)
             name = identity.exported_id(clip.speaker__alias, clip.uid)
             yield [
                 replace(segment, id=name, speaker=clip.speaker__alias, recording=replace(segment.recording, id=name))
             ]
 
-    folder.mkdir()
-    card.write_speakers(row, folder / "speakers.csv")
     writer = Writer(_write_features) if row.format == "features" else WRITERS[row.format]
-    title = f"«{row.wake_word}», {timezone.localdate()}"
-    written = export(
-        recordings(), folder, writer=writer, title=title, licence=card.licences(row), notes=card.notes(row)
-    )
-    packed = _pack(folder, run, total)
+    title, packed = f"«{row.wake_word}», {timezone.localdate()}", run.job.scratch / "export.tar"
+    with closing(TarOutput(run.job.scratch / row.name, packed)) as output:
+        card.write_speakers(row, output.folder / "speakers.csv")
+        written = export(
+            recordings(), output, writer=writer, title=title, licence=card.licences(row), notes=card.notes(row)
+        )
+    run.report(gettext_noop("Storing"), _WRITING)
     with ScratchFile(packed) as content:
         size, file_name = content.size, store.save(f"exports/{uuid.uuid4().hex}.tar", content)
     try:
@@ -73,7 +77,9 @@ def run_export(run: Run, *, export_id: int) -> None:
             lock_word(row.wake_word)
             if row.clips.count() != total or contents.breaks_the_rule(row):
                 raise Interrupted  # something was withdrawn meanwhile: write it again without
-            Export.objects.filter(pk=row.pk).update(file_name=file_name, size=size, clip_count=written.clips)
+            Export.objects.filter(pk=row.pk).update(
+                file_name=file_name, size=size, clip_count=written.clips, card_offset=output.offsets[CARD]
+            )
             run.job.outcome = " ".join(filter(None, [written.summary, _conclude(row, total)]))
             run.job.result_url = reverse("admin:corpus_export_changelist")
     except Interrupted:
@@ -96,7 +102,7 @@ def _conclude(row: Export, chosen: int) -> str:
     return message % {"count": count} if count > 0 else ""
 
 
-def _write_features(recordings: Recordings, out: Path, skip: Skip) -> None:
+def _write_features(recordings: Recordings, out: Output, skip: Skip) -> None:
     from kws.formats.feature_table import (  # pyarrow is 40 MB that nothing else here needs
         FeatureRow,
         rows_of,
@@ -108,16 +114,4 @@ def _write_features(recordings: Recordings, out: Path, skip: Skip) -> None:
             stored = files.stored_features(segment.recording.path)
             yield from rows_of([[segment]], skip) if stored is None else [FeatureRow(segment.id, segment, stored)]
 
-    write_table(rows(), out / "features.parquet")
-
-
-def _pack(folder: Path, run: Run, total: int) -> Path:
-    """Each file is removed once it is in the archive, so that the disk holds the audio only once."""
-    packed = folder.with_name("export.tar")
-    with tarfile.open(packed, "w") as archive:
-        for done, path in enumerate(files_below(folder)):
-            run.report("Packing", 0.8 + 0.2 * min(done / total, 1))
-            with path.open("rb") as file:
-                add_member(archive, str(path.relative_to(folder.parent)), file, path.stat().st_size)
-            path.unlink()
-    return packed
+    write_table(rows(), out.folder / "features.parquet")

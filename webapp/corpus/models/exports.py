@@ -40,6 +40,7 @@ class Export(models.Model):
     clip_count = models.PositiveIntegerField(_("clips"), default=0)
     file_name = models.CharField(max_length=200, blank=True)  # in storage; none before it is done, or once erased
     size = models.PositiveBigIntegerField(default=0)
+    card_offset = models.PositiveBigIntegerField(default=0)  # where in the file its data card is
     release = models.PositiveIntegerField(_("release"), null=True)
     erased_at = models.DateTimeField(null=True)
     offline = models.BooleanField(default=False)  # it holds a clip that may not be public, until staff decide otherwise
