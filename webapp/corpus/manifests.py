@@ -41,5 +41,14 @@ def segments_of(
         for clip in rows:
             source, name, path = Source(clip.source), str(clip.pk), root / clip.audio_name
             recording = Recording(name, path, clip.origin__name or "volunteers", clip.kind == Kind.SYNTHETIC)
-            span_s = clip.word_start_s or 0.0, clip.duration_s if source.is_background else clip.word_end_s
-            yield Segment(name, recording, clip.speaker__key, source, clip.text, *span_s, Split(clip.split)), clip
+            yield (
+                Segment(name, recording, clip.speaker__key, source, clip.text, *_span_s(clip), Split(clip.split)),
+                clip,
+            )
+
+
+def _span_s(clip: Any) -> tuple[float, float | None]:
+    """Where its text is said. A clip with no text, such as a false alarm from the demo, counts whole."""
+    if Source(clip.source).is_background or not clip.text:
+        return 0.0, clip.duration_s
+    return clip.word_start_s or 0.0, clip.word_end_s

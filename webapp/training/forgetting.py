@@ -1,17 +1,23 @@
-"""Taking erased clips out of the models."""
+"""Taking erased and barred clips out of the models."""
+
+import contextlib
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from kws.errors import InputError
-from kws.manifest import Split
+from kws.manifest import Source, Split
 from webapp.campaigns.models import WakeWord
 from webapp.campaigns.words import lock_word
+from webapp.corpus.choices import Kind
+from webapp.corpus.manifests import usable_clips
 from webapp.corpus.models import Clip
+from webapp.jobs.models import Job
 from webapp.training import promotion
 from webapp.training.models import TrainedModel
 from webapp.training.retraining import restart_retrains_holding, retrain_jobs, start_retrain
+from webapp.training.serving import starter_for
 
 
 def models_of(clips: QuerySet[Clip]) -> QuerySet[TrainedModel]:
@@ -29,7 +35,7 @@ def condemn_models(clips: QuerySet[Clip]) -> None:
     models_of(clips).filter(condemned_at=None).update(condemned_at=timezone.now())
     for word in words:
         promotion.delete_condemned(word)
-    transaction.on_commit(replace_condemned)
+    transaction.on_commit(replace_condemned, robust=True)  # if it fails, the next sweep does it
 
 
 def replace_condemned() -> None:
@@ -38,13 +44,19 @@ def replace_condemned() -> None:
         last = retrain_jobs(model.wake_word).first()
         if last and last.is_active:
             continue
-        if last is None or max(last.created_at, last.heartbeat_at or last.created_at) < model.condemned_at:  # type: ignore[operator]
-            try:
+        if _is_worth_retraining(model, last):
+            with contextlib.suppress(InputError):  # too few clips are left, or the workers say that none can train
                 start_retrain(model.wake_word, **(model.job.arguments["settings"] if model.job else {}))
                 continue
-            except InputError:
-                pass
         with transaction.atomic():
             lock_word(model.wake_word)
             if TrainedModel.objects.filter(pk=model.pk, is_live=True).exists():
                 promotion.put_live(model.wake_word, None)
+
+
+def _is_worth_retraining(model: TrainedModel, last: Job | None) -> bool:
+    """Not if a retrain has ended since the model was condemned, nor if it could only be the starter over again."""
+    if last and model.condemned_at and max(last.created_at, last.heartbeat_at or last.created_at) >= model.condemned_at:
+        return False
+    takes = usable_clips(model.wake_word).filter(source=Source.POSITIVE, split=Split.TRAIN).exclude(kind=Kind.SYNTHETIC)
+    return starter_for(model.wake_word) is None or takes.exists()

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from tests.webapp.bodies import body_of
@@ -73,3 +75,23 @@ def test_audio_comes_in_ranges(organiser, people):
     address = f"/admin/corpus/clip/{Clip.objects.first().pk}/audio/"
     whole, part = body_of(organiser.get(address)), organiser.get(address, headers={"Range": "bytes=10-19"})
     assert (part.status_code, part["Content-Range"], body_of(part)) == (206, f"bytes 10-19/{len(whole)}", whole[10:20])
+
+
+def test_a_clips_own_page_rounds_its_figures_and_can_reject_it(organiser, people):
+    clip = Clip.objects.first()
+    Clip.objects.update(review="accepted", level_dbfs=-25.139060590100346, word_end_s=1.1000000000000001 + 1e-9)
+    page = organiser.get(f"/admin/corpus/clip/{clip.pk}/change/?next=/admin/").text
+    assert all(part in page for part in (">-25<", ">1.10<", 'name="decision" value="noise"', 'value="/admin/"'))
+    for back, goes_to in (("/admin/", "/admin/"), ("//example.org/", f"/admin/corpus/clip/{clip.pk}/change/")):
+        assert (
+            organiser.post(f"/admin/corpus/clip/{clip.pk}/decide/", {"decision": "noise", "next": back}).url == goes_to
+        )
+    assert states()[0][:2] == ("rejected", "noise")
+
+
+def test_an_undo_that_finds_nothing_or_comes_too_late_says_so(reviewer, people, move_clock):
+    first, second = (reviewer.post(clip["decide"], {"action": "accept"}).json() for clip in deal(reviewer)[:2])
+    Clip.objects.filter(pk__in=first["decided"]).delete()
+    assert "has been erased" in reviewer.post(f"{QUEUE}/undo/", {"undo": first["undo"]}).json()["message"]
+    move_clock(timedelta(minutes=61))
+    assert "too late" in reviewer.post(f"{QUEUE}/undo/", {"undo": second["undo"]}).json()["message"]

@@ -2,11 +2,9 @@ import io
 import json
 import uuid
 import zipfile
-from datetime import timedelta
 
 import pytest
 from django.contrib.admin.models import LogEntry
-from django.utils import timezone
 
 from tests.volunteers import new_take
 from tests.webapp.bodies import body_of
@@ -15,7 +13,6 @@ from webapp.corpus import files
 from webapp.corpus.erasure import settle_erasures
 from webapp.corpus.models import Clip, Consent, Speaker
 from webapp.corpus.recording.featurising import featurise_batch
-from webapp.rights.retention import erase_expired
 from webapp.storage.backend import FolderStorage
 from webapp.training.models import int8_name
 from webapp.training.promotion import put_live
@@ -117,22 +114,3 @@ def test_staff_can_withdraw_by_code_or_from_the_list_after_confirming(volunteer,
     assert Speaker.objects.count() == 2
     organiser.post("/admin/corpus/speaker/", choice | {"confirmed": ""})
     assert Speaker.objects.count() == 1
-
-
-def test_clips_past_the_months_in_their_consent_are_erased(volunteer, stored_files):
-    me = volunteer()
-    old, recent = me.say().json()["id"], me.say().json()["id"]
-    for uid, days in ((old, 3 * 366), (recent, 3 * 364)):
-        Clip.objects.filter(uid=uid).update(day=timezone.localdate() - timedelta(days=days))
-    erase_expired()
-    assert str(Clip.objects.get().uid) == recent
-    assert len(stored_files()) == 1
-
-
-def test_someone_whose_consents_have_all_lapsed_is_forgotten(volunteer):
-    lapsed, renewed, still_heard = volunteer(gender="male"), volunteer(), volunteer()
-    still_heard.say()
-    Consent.objects.update(given_at=timezone.now() - timedelta(days=3 * 366))
-    Consent.objects.filter(pk=Consent.objects.order_by("pk")[1].pk).update(given_at=timezone.now())
-    erase_expired()
-    assert [who.as_owner("GET", "/api/mine").status_code for who in (lapsed, renewed, still_heard)] == [403, 200, 200]

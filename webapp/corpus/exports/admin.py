@@ -63,7 +63,7 @@ class ExportAdmin(ReadOnlyAdmin[Export]):
             if reason := contents.why_not_public(export):
                 messages.error(request, f"{export}: {reason}")
             elif export.release:
-                messages.info(request, _("%(name)s is public already.") % {"name": export.release_name})
+                messages.info(request, _("Public already: %(what)s.") % {"what": export.release_name})
             else:
                 ready.append(export)
         if ready and not is_confirmed(request):

@@ -7,9 +7,10 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from kws.manifest import Source, holds_word
-from webapp.campaigns.models import Prompt
+from kws.errors import InputError
+from kws.manifest import source_of
 from webapp.corpus.choices import Review
 from webapp.corpus.exports.recall import rechecking
 from webapp.corpus.models import Clip, Speaker, label_of
@@ -60,13 +61,10 @@ def decide(clips: QuerySet[Clip], review: Review, *, reviewer_id: int | None, re
 def relabel(clip: Clip, text: str, *, reviewer_id: int | None) -> list[Earlier]:
     """Accept a clip as what was really said."""
     earlier = Earlier(clip.pk, clip.review, clip.reason, clip.text, clip.source)
-    confusables = Prompt.objects.filter(campaign__wake_word=clip.wake_word, source=Source.CONFUSABLE)
-    if holds_word(text, clip.wake_word.text):
-        source = Source.POSITIVE
-    elif label_of(text) and label_of(text) in {label_of(prompt.text) for prompt in confusables}:
-        source = Source.CONFUSABLE
-    else:
-        source = Source.BASE_NEG
+    word = clip.wake_word
+    if (source := source_of(text, word.text, confusables=word.confusables())) is None:
+        message = _("That may be «%(word)s» typed another way. Type it as it is here, or reject the clip.")
+        raise InputError(message % {"word": word.text})
     row = Clip.objects.filter(pk=clip.pk)
     row.update(text=text, label=label_of(text), source=source, score=None)
     decide(row, Review.ACCEPTED, reviewer_id=reviewer_id)

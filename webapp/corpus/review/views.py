@@ -13,6 +13,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from kws.errors import InputError
 from kws.manifest import words_of
 from webapp.corpus.choices import FAULTS, Reason, Review
 from webapp.corpus.exports import recall
@@ -86,7 +87,10 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
         case "reject":
             earlier = decisions.decide(row, Review.REJECTED, reviewer_id=reviewer_id, reason=reason)
         case "relabel":
-            earlier = decisions.relabel(clip, form.cleaned_data["text"], reviewer_id=reviewer_id)
+            try:
+                earlier = decisions.relabel(clip, form.cleaned_data["text"], reviewer_id=reviewer_id)
+            except InputError as error:
+                return JsonResponse({"message": str(error)}, status=HTTPStatus.BAD_REQUEST)
         case "accept_speaker":
             waiting = clip.speaker.clips.filter(review=Review.PENDING)
             earlier = decisions.decide(waiting, Review.ACCEPTED, reviewer_id=reviewer_id)
