@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -100,6 +100,8 @@ class Walk:
 
     def _inner_name(self, path: Path) -> str:
         """The path within what was given. It may be published, so it names no folder above a Kaldi recipe."""
+        if (name := str(path).removeprefix(f"{self._root}/")) != str(path) and ".." not in name:
+            return name
         parts = Path(os.path.relpath(path, self._root)).parts
         if not parts or parts.count("..") > kaldi.MAX_DEPTH:
             return path.name
@@ -153,4 +155,9 @@ def _named_audio(place: Path, read: Reader) -> Iterable[Path]:
 
 
 def _key(path: Path) -> bytes:
-    return os.path.realpath(path).encode(errors="backslashreplace")
+    """The same however a table spells the way to the file's folder."""
+    parent, _, name = str(path).rpartition("/")
+    return f"{_real_folder(parent)}/{name}".encode(errors="backslashreplace")
+
+
+_real_folder = lru_cache(maxsize=64)(os.path.realpath)
