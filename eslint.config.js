@@ -5,6 +5,6 @@ export default [
   { ignores: [".venv", "data"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": ["error", { destructuring: "all" }], "no-var": "error" } },
-  { files: ["static/**", "templates/**"], languageOptions: { globals: globals.browser } },
+  { files: ["static/**", "templates/**", "examples/**"], languageOptions: { globals: globals.browser } },
   { files: ["tests/**", "benchmarks/**"], languageOptions: { globals: globals.node } },
 ];
