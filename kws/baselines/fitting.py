@@ -28,19 +28,28 @@ _MIN_ROWS = 2 * _FOLDS  # of each label
 _NEIGHBOURS = 15
 _KERNEL_POINTS = 600  # an exact RBF kernel grows with the square of the rows
 _MAX_TREE_ROWS = 10_000
-_WEIGHTED: dict[str, Any] = {"class_weight": "balanced", "random_state": 0}
+_BINS = 63
 
-# Each takes the number of training rows.
-CLASSIFIERS: dict[str, Callable[[int], Any]] = {
-    "Logistic regression": lambda rows: make_pipeline(StandardScaler(), LogisticRegression(max_iter=500, **_WEIGHTED)),
-    "SVM": lambda rows: make_pipeline(
-        StandardScaler(), Nystroem(n_components=min(_KERNEL_POINTS, rows), random_state=0), LinearSVC(C=10, **_WEIGHTED)
+
+def _weighted(seed: int) -> dict[str, Any]:
+    return {"class_weight": "balanced", "random_state": seed}
+
+
+# Each takes the number of training rows, and a seed.
+CLASSIFIERS: dict[str, Callable[[int, int], Any]] = {
+    "Logistic regression": lambda rows, seed: make_pipeline(
+        StandardScaler(), LogisticRegression(max_iter=500, **_weighted(seed))
     ),
-    "k-NN": lambda rows: make_pipeline(StandardScaler(), KNeighborsClassifier(min(_NEIGHBOURS, rows))),
-    FOREST: lambda rows: RandomForestClassifier(
-        min_samples_leaf=2, max_samples=min(rows, _MAX_TREE_ROWS), n_jobs=-1, **_WEIGHTED
+    "SVM": lambda rows, seed: make_pipeline(
+        StandardScaler(),
+        Nystroem(n_components=min(_KERNEL_POINTS, rows), random_state=seed),
+        LinearSVC(C=10, **_weighted(seed)),
     ),
-    BOOSTING: lambda rows: HistGradientBoostingClassifier(max_bins=63, **_WEIGHTED),
+    "k-NN": lambda rows, seed: make_pipeline(StandardScaler(), KNeighborsClassifier(min(_NEIGHBOURS, rows))),
+    FOREST: lambda rows, seed: RandomForestClassifier(
+        min_samples_leaf=2, max_samples=min(rows, _MAX_TREE_ROWS), n_jobs=-1, **_weighted(seed)
+    ),
+    BOOSTING: lambda rows, seed: HistGradientBoostingClassifier(max_bins=_BINS, **_weighted(seed)),
 }
 
 
@@ -61,27 +70,36 @@ class Fit:
         return Ranking(self.labels, self.scores)
 
 
-def fit(name: str, table: FeatureTable, *, train: Mask, test: Mask) -> Fit:
-    classifier = CLASSIFIERS[name](int(train.sum())).fit(table.features[train], table.labels[train])
+def fit(name: str, table: FeatureTable, *, train: Mask, test: Mask, seed: int) -> Fit:
+    features = _binned(table.features, train) if name == BOOSTING else table.features
+    classifier = CLASSIFIERS[name](int(train.sum()), seed).fit(features[train], table.labels[train])
     if hasattr(classifier, "decision_function"):
-        scores = classifier.decision_function(table.features[test])
+        scores = classifier.decision_function(features[test])
     else:
         # k-NN has no class weights; asking for more than the positives' share of the votes has the same effect.
         needed = table.labels[train].mean() if name == "k-NN" else 0.5
-        scores = classifier.predict_proba(table.features[test])[:, 1] - needed
+        scores = classifier.predict_proba(features[test])[:, 1] - needed
     return Fit(table.labels[test], scores, getattr(classifier, "feature_importances_", None))
 
 
-def random_test_rows(table: FeatureTable) -> Mask:
+def _binned(features: NDArray[np.float32], train: Mask) -> NDArray[np.float32]:
+    """Each value's quantile among the training rows. With class weights, scikit-learn's own binning takes seconds."""
+    ordered = np.sort(features[train], axis=0)
+    edges = ordered[np.arange(1, _BINS) * len(ordered) // _BINS]
+    return np.column_stack([np.searchsorted(*each) for each in zip(edges.T, features.T, strict=True)]).astype("f4")
+
+
+def random_test_rows(table: FeatureTable, seed: int) -> Mask:
     if min(table.labels.sum(), (~table.labels).sum()) < _MIN_ROWS:
         raise InputError(
             f"Baselines need at least {_MIN_ROWS} rows of each label; "
             f"the table has {table.labels.sum()} positives and {(~table.labels).sum()} negatives."
         )
-    return _first_usable(table, StratifiedKFold(_FOLDS, shuffle=True, random_state=0).split(table.labels, table.labels))
+    splitter = StratifiedKFold(_FOLDS, shuffle=True, random_state=seed)
+    return _first_usable(table, splitter.split(table.labels, table.labels))
 
 
-def speaker_test_rows(table: FeatureTable) -> Mask | None:
+def speaker_test_rows(table: FeatureTable, seed: int) -> Mask | None:
     """The table's own validation and test splits, or else a fifth of the speakers. None if they are unknown."""
     if table.speakers is None or table.splits is None:
         return None
@@ -90,7 +108,7 @@ def speaker_test_rows(table: FeatureTable) -> Mask | None:
     if covers and _has_both_labels(table, given) and set(table.speakers[given]).isdisjoint(table.speakers[~given]):
         return given
     folds = min(_FOLDS, len(set(table.speakers)))
-    splitter = StratifiedGroupKFold(max(folds, 2), shuffle=True, random_state=0)
+    splitter = StratifiedGroupKFold(max(folds, 2), shuffle=True, random_state=seed)
     return _first_usable(table, splitter.split(table.labels, _strata(table), table.speakers) if folds > 1 else ())
 
 

@@ -4,6 +4,7 @@
 """
 
 import math
+from base64 import b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -40,6 +41,16 @@ class Table:
             data = "".join(f"<td>{escape(str(cell))}</td>" for cell in cells)
             lines.append(f'{start}<th scope="row">{escape(str(name))}</th>{data}</tr>')
         return f'<div class="scroll" tabindex="0"><table class="counts">{"".join(lines)}</table></div>'
+
+
+@dataclass(frozen=True, slots=True)
+class Player:
+    caption: str
+    wav: bytes
+
+    def html(self) -> str:
+        sound = f'<audio controls src="data:audio/wav;base64,{b64encode(self.wav).decode()}"></audio>'
+        return f"<figure><figcaption>{escape(self.caption)}</figcaption>{sound}</figure>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +113,7 @@ class Chart:
         )
         about = escape(f"{self.y.label} / {self.x.label}")
         drawing = f'<svg class="chart" viewBox="0 0 490 288" role="img" aria-label="{about}">{"".join(parts)}</svg>'
-        return drawing + f'<ul class="legend">{keys}</ul>' * bool(keys)
+        return f'{drawing}<ul class="legend">{keys}</ul>' if keys else drawing
 
 
 def det_chart(series: Sequence[Series], *, false_alarms: str = "False alarms an hour", missed: str = "Missed") -> Chart:
@@ -116,7 +127,7 @@ def det_chart(series: Sequence[Series], *, false_alarms: str = "False alarms an 
 @dataclass(frozen=True, slots=True)
 class Section:
     title: str
-    blocks: Sequence[Note | Table | Chart]
+    blocks: Sequence[Note | Table | Chart | Player]
 
     def html(self) -> str:
         return f'<section class="panel"><h2>{escape(self.title)}</h2>{"".join(b.html() for b in self.blocks)}</section>'
@@ -129,6 +140,11 @@ def page(title: str, notes: Sequence[Note], sections: Sequence[Section]) -> str:
         f'{"".join(note.html() for note in notes)}<div class="panels">{"".join(s.html() for s in sections)}</div>'
         "</main></html>"
     )
+
+
+def write_page(path: Path, title: str, notes: Sequence[Note], sections: Sequence[Section]) -> None:
+    # A file's name need not be valid Unicode.
+    path.write_text(page(title, notes, sections), encoding="utf-8", errors="backslashreplace")
 
 
 def _text(x: float, y: float, text: str, anchor: str) -> str:
