@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kws.audio import SAMPLE_RATE, Samples, to_float
+from kws.audio import MAX_OVERSHOOT, SAMPLE_RATE, Samples, to_float
 from kws.card import METADATA_KEY, ModelCard
 from kws.errors import InputError
 from kws.evaluation.metrics import Posteriors, firing_frames, rest_frames
@@ -20,8 +20,6 @@ from kws.runtime import open_session
 _FRAMES_PER_CALL = 512
 _MIN_FRAMES_PER_STREAM = 8
 _OUTPUTS = ["posteriors", "next_state"]
-# Decoders and gain overshoot 1 by a few times at most. At the scale of int16, even a quiet room passes this.
-_MAX_OVERSHOOT = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,7 +178,7 @@ def _checked(chunk: NDArray[Any]) -> NDArray[Any]:
     if samples.dtype == np.int16:
         return samples
     samples = to_float(samples)
-    if not (peak := np.abs(samples).max(initial=0)) <= _MAX_OVERSHOOT:
+    if not (peak := np.abs(samples).max(initial=0)) <= MAX_OVERSHOOT:
         if not np.isfinite(peak):
             raise InputError("The audio holds samples that are not numbers.")
         raise InputError(f"Floats must lie in -1..1, and these reach {peak:.0f}. Pass int16, or divide by 32768.")

@@ -1,75 +1,120 @@
 """Measure waking, detection, spotting and localisation."""
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 
-from kws.cli.options import add_audio, add_model, prepare_output, read_audio_options
+from kws.cli.models import add_model
+from kws.cli.options import add_audio, prepare_output, read_audio_options
 from kws.cli.progress import progress_bar
 from kws.detector import Detector
 from kws.errors import InputError
+from kws.evaluation.held_out import HeldOut, held_out, in_split
 from kws.evaluation.metrics import Estimate
+from kws.evaluation.outcomes import Verdict, worst
 from kws.evaluation.scoring import DEFAULT_RATES, Count, OperatingPoint
-from kws.evaluation.suite import run_tasks, sweep
-from kws.manifest import Manifest, Source, Split
+from kws.evaluation.suite import Results, run_tasks, sweep
+from kws.manifest import Source, Split
 from kws.progress import Progress
 from kws.reports import evaluation as evaluation_report
-from kws.reports.html import Note, page
-from kws.splits import assign_splits
+from kws.reports import outcomes as outcomes_report
+from kws.reports.html import Note, write_page
 
-_WORST_CONFUSABLES = 5
+_WORST = 5  # confusables, and errors of each kind, that are printed
+_ERRORS = {Verdict.MISS: "Misses", Verdict.FIRED: "Other words that fired", Verdict.FALSE_ALARM: "False alarms"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     add_audio(parser)
-    parser.add_argument("--report", type=Path, metavar="REPORT.html", help="also write a report with curves")
     parser.add_argument("--split", type=Split, choices=list(Split), help="only this split's clips (default: all)")
+    parser.add_argument("--all-voices", action="store_true", help="keep the voices that the model was trained on")
     parser.add_argument(
-        "--false-alarms", type=float, nargs="+", metavar="PER_HOUR", help="rates to report at (default: 1 and 0.25)"
+        "--false-alarms",
+        type=float,
+        nargs="+",
+        action="extend",
+        metavar="PER_HOUR",
+        help="rates to report at (default: 1 and 0.25)",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--rows", type=Path, metavar="ROWS.csv", help="also write each clip and each false alarm")
+    parser.add_argument(
+        "--report", type=Path, metavar="REPORT.html", help="also write a report with curves, which plays the worst"
     )
 
 
 def run(args: Namespace) -> None:
     if not all(0 <= rate <= 3600 for rate in args.false_alarms or ()):
         raise InputError("A rate of false alarms must be from 0 to 3600 an hour.")
-    if args.report:
-        prepare_output(args.report)
+    for path in filter(None, (args.report, args.rows)):
+        prepare_output(path)
     detector = Detector.load(args.model)
-    manifest = read_audio_options(args, detector.word)
-    if args.split:
-        clips = assign_splits(manifest.select(Source.POSITIVE, Source.CONFUSABLE, Source.BASE_NEG))
-        background = (s for s in manifest.select(Source.PODCAST, Source.NOISE) if s.split in (None, args.split))
-        manifest = clips.select(split=args.split) + Manifest.of(background)
-    if args.data and not manifest.select(Source.POSITIVE):
-        raise InputError(f"The data has no clip of «{detector.word}», which is this model's word.")
+    audio = _choose_audio(args, detector.word)
     with progress_bar() as report:
-        results = run_tasks(detector, manifest, lambda fraction: report(Progress("Listening", fraction)))
-    scores, figures = results.scores, evaluation_report.figures(results)
-    hours = scores.background.hours
+        results = run_tasks(
+            detector, audio.manifest, lambda fraction: report(Progress("Listening", fraction)), word=detector.word
+        )
+    scores, hours = results.scores, results.scores.background.hours
     rates = args.false_alarms or (DEFAULT_RATES if hours else ())
     points = [*map(scores.at_rate, rates), scores.at(detector.threshold)]
     about = f"«{detector.word}»: {len(scores.positives)} trials, {hours:.2f} h of background. Intervals are 95%."
+    notes = [*audio.notes, *evaluation_report.caveats(results)]
+    if args.rows:
+        outcomes_report.write_rows(results.outcomes, args.rows)
     if args.report:
+        top = [Note(about), *(Note(note, warning=True) for note in notes)]
         sections = list(evaluation_report.sections(results, points))
-        args.report.write_text(page(f"Evaluation of «{detector.word}»", [Note(about)], sections), encoding="utf-8")
+        write_page(args.report, f"Evaluation of «{detector.word}»", top, sections)
     if args.json:
-        result = {"word": detector.word, "background_hours": hours, "operating_points": list(map(asdict, points))}
-        print(
-            json.dumps(
-                result | figures | {"det": list(map(asdict, sweep(scores, detector.threshold)))},
-                ensure_ascii=False,
-                indent=2,
-            )
+        result = {
+            "word": detector.word,
+            "background_hours": hours,
+            "left_out": audio.left_out,
+            "notes": notes,
+            "operating_points": list(map(asdict, points)),
+            **evaluation_report.figures(results),
+            "det": list(map(asdict, sweep(scores, detector.threshold))),
+        }
+        print(json.dumps(result, ensure_ascii=False, indent=2))
+        sys.stderr.writelines(f"{note}\n" for note in notes)
+    else:
+        print(about, *notes, *_lines(results, points), sep="\n")
+
+
+def _choose_audio(args: Namespace, word: str) -> HeldOut:
+    manifest = read_audio_options(args, word)
+    if args.split:
+        manifest = in_split(manifest, args.split)
+    if (args.data or args.takes) and not manifest.select(Source.POSITIVE):
+        where = f"The {args.split} split" if args.split else "The data"
+        raise InputError(f"{where} has no clip of «{word}», which is this model's word.")
+    if not args.model:  # the starter has heard no real voice say its word
+        return HeldOut(manifest)
+    audio = held_out(manifest, args.model, keep=tuple(Split) if args.all_voices else (args.split,))
+    lost_the_word = manifest.select(Source.POSITIVE) and not audio.manifest.select(Source.POSITIVE)
+    if lost_the_word or not audio.manifest:
+        raise InputError(
+            f"{audio.notes[0]} That leaves nothing to measure it on. Give other speakers, or pass --all-voices if "
+            "these only share their ids with those in training."
         )
-        return
-    print(about)
+    return audio
+
+
+def _lines(results: Results, points: Sequence[OperatingPoint]) -> Iterator[str]:
     for point in points:
-        print("", *describe(point), sep="\n")
-    for task, values in figures.items():
-        print("", task.capitalize(), *(_row(*row) for row in evaluation_report.figure_rows(values)), sep="\n")
+        yield from ("", *describe(point))
+    for task, values in evaluation_report.figures(results).items():
+        yield from ("", task.capitalize(), *(_row(*row) for row in evaluation_report.figure_rows(values)))
+    for verdict, title in _ERRORS.items():
+        if errors := worst(results.outcomes, verdict):
+            more = f": the worst {_WORST} of {len(errors)} (--rows lists all)" if len(errors) > _WORST else ""
+            yield from ("", f"{title} at its own threshold{more}")
+            yield from (f"  {outcomes_report.describe(each)}" for each in errors[:_WORST])
 
 
 def describe(point: OperatingPoint) -> Iterator[str]:
@@ -85,8 +130,8 @@ def describe(point: OperatingPoint) -> Iterator[str]:
             f"{rate.value:5.2f}  ({rate.low:.2f} to {rate.high:.2f}), {point.false_alarms} in all",
         )
     yield from (_row(f"fired on {source}", _share(count)) for source, count in point.fired.items())
-    worst = sorted(point.confusables_fired.items(), key=lambda item: -item[1].count)[:_WORST_CONFUSABLES]
-    yield from (_row(f"  «{text}»", _share(count)) for text, count in worst if count.count)
+    confusables = islice(point.confusables_fired.items(), _WORST)
+    yield from (_row(f"  «{text}»", _share(count)) for text, count in confusables if count.count)
 
 
 def _row(name: str, figure: str) -> str:

@@ -1,22 +1,18 @@
-"""Serve a detector to Home Assistant over the Wyoming protocol."""
+"""Serve detectors to Home Assistant over the Wyoming protocol."""
 
 import asyncio
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-from kws.cli.options import add_threshold, check_threshold
-from kws.detector import Detector
+from kws.cli.models import add_models, load_models
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, help="an ONNX detector (default: the «Акылай» starter)")
+    add_models(parser)
     parser.add_argument("--uri", default="tcp://127.0.0.1:10400", help="where to listen (default: %(default)s)")
-    add_threshold(parser)
+    parser.add_argument("--zeroconf", action="store_true", help="announce it, so that Home Assistant finds it")
 
 
 def run(args: Namespace) -> None:
     from kws.devices.wyoming_server import serve
 
-    check_threshold(args)
-    detector = Detector.load(args.model)
-    asyncio.run(serve(detector, uri=args.uri, threshold=args.threshold))
+    asyncio.run(serve(load_models(args), uri=args.uri, threshold=args.threshold, zeroconf=args.zeroconf))

@@ -7,9 +7,12 @@ import numpy as np
 
 from kws.evaluation.metrics import Posteriors
 from kws.evaluation.ranking import Confusion
+from kws.manifest import Segment
+from kws.spelling import same_word
 
 # A streaming detector rises as the word ends, and the shortest wake words last about half a second.
 _INSIDE_WORD_S = 0.3
+_EDGE_S = 0.1  # a segment that comes this near to both ends of its file is the whole file
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,14 +23,27 @@ class Sighting:
     time_s: float
 
 
-def sight(posteriors: Posteriors, frame_s: float) -> Sighting:
+def sight(posteriors: Posteriors, frame_s: float, *, first_frame: int = 0) -> Sighting:
     """The highest posterior, and a time inside the word that drew it: shortly before the rise to that peak."""
     if not len(posteriors):
         return Sighting(0.0, 0.0)
     peak = int(posteriors.argmax())
     below = np.flatnonzero(posteriors[:peak] < posteriors[peak] / 2)
-    rise_s = (int(below[-1]) + 2 if len(below) else 1) * frame_s
+    rise_s = (first_frame + (int(below[-1]) + 2 if len(below) else 1)) * frame_s
     return Sighting(float(posteriors[peak]), round(max(rise_s - _INSIDE_WORD_S, 0.0), 3))
+
+
+def word_spans_s(segment: Segment, word: str, *, recording_s: float) -> list[tuple[float, float]]:
+    """Where the word lies in a positive segment's recording. Empty if the labels do not say.
+
+    The ends of a sentence or of a whole file say nothing: any guess would lie between them.
+    """
+    if spans_s := segment.timed_spans_s(word):
+        return spans_s
+    if segment.end_s is None or not same_word(segment.text, word):
+        return []
+    is_whole_file = segment.start_s < _EDGE_S and segment.end_s > recording_s - _EDGE_S
+    return [] if is_whole_file else [(segment.start_s, segment.end_s)]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Scores a detector on labelled audio, as it would run for a user: in a stream, through the ONNX file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -49,7 +49,7 @@ class OperatingPoint:
     false_alarms: int
     false_alarms_per_hour: Estimate | None
     fired: dict[str, Count]  # clips of other words, by source
-    confusables_fired: dict[str, Count]  # by text
+    confusables_fired: dict[str, Count]  # by text, the largest share first
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +68,7 @@ class Scores:
     def at(self, threshold: float, target: float | None = None) -> OperatingPoint:
         alarms, hours = self.background.alarms(threshold), self.background.hours
         confusables = [trial for trial in self.negatives if trial.condition == Source.CONFUSABLE]
+        by_text = _tally((trial.text, trial.score > threshold) for trial in confusables)
         return OperatingPoint(
             target_false_alarms_per_hour=target,
             threshold=threshold,
@@ -76,7 +77,7 @@ class Scores:
             false_alarms=alarms,
             false_alarms_per_hour=poisson(alarms, hours) if hours else None,
             fired=_tally((trial.condition, trial.score > threshold) for trial in self.negatives),
-            confusables_fired=_tally((trial.text, trial.score > threshold) for trial in confusables),
+            confusables_fired=dict(sorted(by_text.items(), key=lambda item: (-item[1].share.value, -item[1].count))),
         )
 
 
@@ -87,38 +88,62 @@ def _tally(outcomes: Iterable[tuple[str, bool]]) -> dict[str, Count]:
     return {name: Count(sum(group), len(group)) for name, group in groups.items()}
 
 
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """The posteriors that count for one segment."""
+
+    segment: Segment
+    first_frame: int  # in the recording
+    posteriors: Posteriors
+
+    @property
+    def peak(self) -> float:
+        return float(self.posteriors.max(initial=0))
+
+
 def score(scanner: Scanner, manifest: Manifest, report: Callable[[float], None] = lambda fraction: None) -> Scores:
     """Stream each recording of a labelled manifest through the detector, from a clean state."""
+    heard = scan_recordings(scanner, manifest, report)
+    found = (each for segments, posteriors in heard for each in stretches(segments, posteriors, scanner.frame_s))
+    return scores_of(found, scanner.frame_s)
+
+
+def scan_recordings(
+    scanner: Scanner, manifest: Manifest, report: Callable[[float], None]
+) -> Iterator[tuple[list[Segment], Posteriors]]:
+    """Each recording's segments and posteriors. One that is not all background is followed by `TAIL`."""
     by_path: defaultdict[Path, list[Segment]] = defaultdict(list)
     for segment in manifest:
         by_path[segment.recording.path].append(segment)
-    positives, negatives, background = [], [], []
     for index, (path, segments) in enumerate(by_path.items()):
-        has_words = not all(segment.source.is_background for segment in segments)
-        posteriors = scanner.scan(chain(read_blocks(path), [TAIL] * has_words))
-        word_starts_s = [segment.start_s for segment in segments if segment.source is Source.POSITIVE]
-        for segment in segments:
-            start_s, end_s = segment.start_s, segment.end_s or len(posteriors) * scanner.frame_s
-            if segment.source.is_background:
-                background.append(_between(posteriors, start_s, end_s, scanner.frame_s))
-            elif segment.source is Source.POSITIVE:
-                peak = _between(posteriors, start_s, end_s + GRACE_S, scanner.frame_s).max(initial=0)
-                positives.append(Trial(segment.speaker, segment.recording.origin, float(peak), segment.text))
-            else:
-                # A wake word just before or after it in the same recording is not this word's doing.
-                start_s = max(
-                    [start_s, *(s.end_s + GRACE_S for s in segments if _wakes_before(s, segment) and s.end_s)]
-                )
-                end_s = min([end_s + GRACE_S, *(time_s for time_s in word_starts_s if time_s > segment.start_s)])
-                peak = _between(posteriors, start_s, end_s, scanner.frame_s).max(initial=0)
-                negatives.append(Trial(segment.speaker, segment.source, float(peak), segment.text))
+        tail = [] if all(segment.source.is_background for segment in segments) else [TAIL]
+        yield segments, scanner.scan(chain(read_blocks(path), tail))
         report((index + 1) / len(by_path))
-    return Scores(positives, negatives, Background(background, scanner.frame_s))
 
 
-def _wakes_before(segment: Segment, other: Segment) -> bool:
-    return segment.source is Source.POSITIVE and segment.start_s <= other.start_s
+def stretches(segments: Sequence[Segment], posteriors: Posteriors, frame_s: float) -> Iterator[Stretch]:
+    """For the segments of one recording."""
+    words = [segment for segment in segments if segment.source is Source.POSITIVE]
+    for segment in segments:
+        start_s, end_s = segment.start_s, segment.end_s or len(posteriors) * frame_s
+        if not segment.source.is_background:
+            end_s += GRACE_S
+        if segment.source in (Source.CONFUSABLE, Source.BASE_NEG):
+            # A wake word just before or after it in the same recording is not this word's doing.
+            start_s = max([start_s, *(s.end_s + GRACE_S for s in words if s.end_s and s.start_s <= segment.start_s)])
+            end_s = min([end_s, *(s.start_s for s in words if s.start_s > segment.start_s)])
+        first = round(start_s / frame_s)
+        yield Stretch(segment, first, posteriors[first : round(end_s / frame_s)])
 
 
-def _between(posteriors: Posteriors, start_s: float, end_s: float, frame_s: float) -> Posteriors:
-    return posteriors[round(start_s / frame_s) : round(end_s / frame_s)]
+def scores_of(found: Iterable[Stretch], frame_s: float) -> Scores:
+    positives, negatives, background = [], [], []
+    for stretch in found:
+        segment = stretch.segment
+        if segment.source.is_background:
+            background.append(stretch.posteriors)
+        elif segment.source is Source.POSITIVE:
+            positives.append(Trial(segment.speaker, segment.recording.origin, stretch.peak, segment.text))
+        else:
+            negatives.append(Trial(segment.speaker, segment.source, stretch.peak, segment.text))
+    return Scores(positives, negatives, Background(background, frame_s))

@@ -1,38 +1,34 @@
 """All four tasks from one pass over the audio: waking, detection, spotting and localisation."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from kws.audio import Samples
 from kws.evaluation import localisation
-from kws.evaluation.localisation import Sighting, Utterance, sight
+from kws.evaluation.localisation import Sighting, Utterance, sight, word_spans_s
 from kws.evaluation.metrics import Posteriors, firing_frames
+from kws.evaluation.outcomes import Outcome, outcomes_of
 from kws.evaluation.ranking import Confusion, Ranking
-from kws.evaluation.scoring import GRACE_S, Scanner, Scores, score
+from kws.evaluation.scoring import GRACE_S, Scanner, Scores, Stretch, scan_recordings, scores_of, stretches
 from kws.manifest import Manifest, Segment, Source
 
 _SWEEP = [1 / (1 + math.exp(-half_logit / 2)) for half_logit in range(-10, 19)]  # 0.007 to 0.9999
 
 
 class Witness:
-    """A scanner that also notes, for each recording in turn, its best guess and when it fired."""
+    """A scanner that also notes, for each recording in turn, its best guess."""
 
     def __init__(self, scanner: Scanner) -> None:
         self._scanner, self.frame_s, self.threshold = scanner, scanner.frame_s, scanner.threshold
         self.sightings: list[Sighting] = []
-        self.detections_s: list[list[float]] = []
 
     def scan(self, blocks: Iterable[Samples]) -> Posteriors:
         posteriors = self._scanner.scan(blocks)
         self.sightings.append(sight(posteriors, self.frame_s))
-        self.detections_s.append(
-            [(n + 1) * self.frame_s for n in firing_frames(posteriors, self.threshold, self.frame_s)]
-        )
         return posteriors
 
 
@@ -69,30 +65,53 @@ class Results:
     ranking: Ranking | None  # None without both the word and other words
     localisation: Confusion
     placed: tuple[int, int]
+    unplaced: int  # utterances with the word that localisation leaves out, since their labels do not say where it is
+    outcomes: list[Outcome]
 
 
-def run_tasks(scanner: Scanner, manifest: Manifest, report: Callable[[float], None]) -> Results:
-    """Detection and spotting count segments, and localisation recordings. Background counts only in waking."""
-    witness = Witness(scanner)
-    scores = score(witness, manifest, report)
-    recordings: defaultdict[Path, list[Segment]] = defaultdict(list)
-    for segment in manifest:
-        recordings[segment.recording.path].append(segment)
-    utterances, delays_s = [], []
-    for segments, sighting, fired_s in zip(recordings.values(), witness.sightings, witness.detections_s, strict=True):
-        words_s = [(s.start_s, s.end_s or math.inf) for s in segments if s.source is Source.POSITIVE]
-        if not all(segment.source.is_background for segment in segments):
-            utterances.append(Utterance(sighting, words_s))
-        for start_s, end_s in words_s:
-            delays_s += [time_s - end_s for time_s in fired_s if start_s <= time_s <= end_s + GRACE_S < math.inf][:1]
+def run_tasks(scanner: Scanner, manifest: Manifest, report: Callable[[float], None], *, word: str) -> Results:
+    """Detection and spotting count segments. Background counts only in waking."""
+    frame_s, threshold = scanner.frame_s, scanner.threshold
+    heard: list[Stretch] = []
+    utterances: list[Utterance | None] = []
+    delays_s = []
+    for segments, posteriors in scan_recordings(scanner, manifest, report):
+        recording_s = len(posteriors) * frame_s - GRACE_S
+        spans_s = {s: word_spans_s(s, word, recording_s=recording_s) for s in segments if s.source is Source.POSITIVE}
+        heard += stretches([_narrowed(s, spans_s.get(s, [])) for s in segments], posteriors, frame_s)
+        for clips, first_frame, own in _utterances(segments, posteriors, frame_s):
+            words_s = [spans_s[clip] for clip in clips if clip in spans_s]
+            sighting = sight(own, frame_s, first_frame=first_frame)
+            utterances.append(Utterance(sighting, list(chain(*words_s))) if all(words_s) else None)
+        fired_s = [(frame + 1) * frame_s for frame in firing_frames(posteriors, threshold, frame_s)]
+        for start_s, end_s in chain(*spans_s.values()):
+            delays_s += [time_s - end_s for time_s in fired_s if start_s <= time_s <= end_s + GRACE_S][:1]
+    scores, located = scores_of(heard, frame_s), [each for each in utterances if each]
     present = [True] * len(scores.positives) + [False] * len(scores.negatives)
     peaks = np.array([trial.score for trial in (*scores.positives, *scores.negatives)])
     return Results(
-        scores,
-        scanner.threshold,
-        delays_s,
-        Confusion.of(present, peaks > scanner.threshold),
-        Ranking(present, peaks) if scores.positives and scores.negatives else None,
-        localisation.actual(utterances, scanner.threshold),
-        localisation.oracle(utterances),
+        scores=scores,
+        threshold=threshold,
+        delays_s=delays_s,
+        detection=Confusion.of(present, peaks > threshold),
+        ranking=Ranking(present, peaks) if scores.positives and scores.negatives else None,
+        localisation=localisation.actual(located, threshold),
+        placed=localisation.oracle(located),
+        unplaced=len(utterances) - len(located),
+        outcomes=[each for stretch in heard for each in outcomes_of(stretch, threshold=threshold, frame_s=frame_s)],
     )
+
+
+def _narrowed(segment: Segment, spans_s: Sequence[tuple[float, float]]) -> Segment:
+    """A sentence is a hit only if the detector fires for the word in it."""
+    return replace(segment, start_s=spans_s[0][0], end_s=spans_s[-1][1]) if spans_s else segment
+
+
+def _utterances(
+    segments: Sequence[Segment], posteriors: Posteriors, frame_s: float
+) -> list[tuple[list[Segment], int, Posteriors]]:
+    """What localisation searches, as clips, first frame and posteriors: each timed sentence, or else the recording."""
+    clips = [segment for segment in segments if not segment.source.is_background]
+    if any(clip.words for clip in clips):
+        return [([each.segment], each.first_frame, each.posteriors) for each in stretches(clips, posteriors, frame_s)]
+    return [(clips, 0, posteriors)] if clips else []

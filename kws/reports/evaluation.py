@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from itertools import islice
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from kws.evaluation.ranking import Confusion, Ranking
 from kws.evaluation.scoring import Count, OperatingPoint
 from kws.evaluation.suite import Results, sweep
 from kws.reports.html import Axis, Chart, Note, Section, Series, Table, det_chart
+from kws.reports.outcomes import listening_sections
 
+_WORST_CONFUSABLES = 30
 FIGURE_NAMES = {
     "median_delay_s": "median delay, s",
     "precision": "precision",
@@ -35,16 +38,30 @@ def figures(results: Results) -> dict[str, dict[str, float]]:
             "roc_auc": ranking.roc_auc,
             "pr_auc": ranking.pr_auc,
         }
-        found["spotting"] = {
-            "precision_at_10": ranking.precision_at(10),
-            "precision_at_n": ranking.precision_at(ranking.positives),
-            "equal_error_rate": ranking.equal_error_rate,
-        }
+        found["spotting"] = spotting_figures(ranking)
     if (total := results.placed[1]) > 0:
         oracle = wilson(*results.placed)
         found["localisation"] = _confusion_figures(results.localisation) | {"oracle_accuracy": oracle.value}
         found["localisation"] |= {"oracle_low": oracle.low, "oracle_high": oracle.high, "oracle_utterances": total}
     return found
+
+
+def spotting_figures(ranking: Ranking) -> dict[str, float]:
+    return {
+        "precision_at_10": ranking.precision_at(10),
+        "precision_at_n": ranking.precision_at(ranking.positives),
+        "equal_error_rate": ranking.equal_error_rate,
+    }
+
+
+def caveats(results: Results) -> list[str]:
+    if not results.unplaced:
+        return []
+    need = "word times (CTM or TextGrid), or segments that hold the word alone within a longer recording"
+    if not results.placed[1]:
+        return [f"Localisation is not measurable: it needs {need}."]
+    total = results.unplaced + results.placed[1]
+    return [f"Localisation leaves out {results.unplaced} of the {total} utterances with the word: it needs {need}."]
 
 
 def _confusion_figures(confusion: Confusion) -> dict[str, float]:
@@ -81,13 +98,14 @@ def sections(results: Results, points: Sequence[OperatingPoint]) -> Iterator[Sec
         yield Section(
             "Delay" if task == "waking" else task.capitalize(), [Table(["Figure", "Value"], figure_rows(values))]
         )
-    worst_words = dict(sorted(own.confusables_fired.items(), key=lambda item: -item[1].count)[:30])
+    worst_words = dict(islice(own.confusables_fired.items(), _WORST_CONFUSABLES))
     counts = {"Missed, by data set": own.missed, "Fired, by source": own.fired, "Fired, by confusable": worst_words}
     for title, by_name in counts.items():
         if by_name:
             yield Section(title, [Table(["", "Count", "Share"], [_count_row(*item) for item in by_name.items()])])
     if results.ranking:
         yield from curve_sections({"": results.ranking})
+    yield from listening_sections(results.outcomes)
 
 
 def _waking_row(point: OperatingPoint) -> list[str]:

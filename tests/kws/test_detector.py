@@ -119,7 +119,8 @@ def test_floats_at_the_scale_of_int16_are_refused(detector, twice, kind, gain):
 
 def test_a_word_that_ends_with_the_audio_is_detected(detector, say):
     word = say("Акылай")
-    cut = word[: np.flatnonzero(np.abs(word) > 0.02)[-1] - 800]
+    [whole] = detector.detect([word])
+    cut = word[: round(whole.time_s * 16000) - 320]
     stream = detector.stream()
     assert stream.push(cut).detections == ()
     [found] = stream.finish().detections

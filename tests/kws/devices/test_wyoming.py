@@ -1,5 +1,6 @@
 import asyncio
 import io
+import itertools
 import subprocess
 import sys
 
@@ -9,29 +10,31 @@ import soxr
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncTcpClient
 from wyoming.info import Describe, Info
+from wyoming.wake import Detect
 
+from kws import Detector
 from kws.audio import decode, to_pcm16
+from kws.models import STARTER_INT8
 from tests.site.servers import answers, free_port
 from tests.speech import spoken
 from tests.waiting import wait_for
 
 
 @pytest.fixture(scope="module")
-def port():
+def port(second_model):
     port = free_port()
-    with subprocess.Popen(
-        [sys.executable, "-m", "kws", "wyoming", "--uri", f"tcp://127.0.0.1:{port}"], stderr=subprocess.PIPE
-    ) as server:
+    options = ["--uri", f"tcp://127.0.0.1:{port}", "--model", STARTER_INT8, "--model", second_model]
+    with subprocess.Popen([sys.executable, "-m", "kws", "wyoming", *options], stderr=subprocess.PIPE) as server:
         wait_for(lambda: answers(port))
         yield port
         server.terminate()
         assert b"Traceback" not in server.stderr.read()
 
 
-def talk(port, events, *, answers):
+def talk(port, events, *, answers, names=("Акылай",)):
     async def session():
         async with AsyncTcpClient("127.0.0.1", port) as client:
-            for event in events:
+            for event in [Detect(names and list(names)), *events]:
                 await client.write_event(event.event())
             return [await asyncio.wait_for(client.read_event(), 30) for _ in range(answers)]
 
@@ -67,3 +70,37 @@ def test_half_a_word_from_a_client_that_vanished_is_not_finished_by_the_next(por
 
 def test_audio_that_cannot_be_used_gets_an_error(port):
     assert "whole frames" in talk(port, [AudioChunk(16000, 2, 1, b"odd")], answers=1)[0].data["text"]
+
+
+def test_a_word_that_ends_with_the_audio_is_detected(port):
+    word = said("Акылай")
+    [whole] = Detector.load().detect([word])
+    cut = word[: round(whole.time_s * 16000) - 320]
+    assert Detector.load().stream().push(cut).detections == ()
+    assert talk(port, [*audio(cut, 48000), AudioStop()], answers=1)[0].type == "detection"
+
+
+def test_the_format_may_change_inside_the_word(port):
+    word, events = said("Акылай"), [AudioStart(16000, 2, 1)]
+    for part, format in zip(np.array_split(word, 20), itertools.cycle([(48000, 2), (16000, 1), (22050, 1)])):
+        events += audio(part, *format)[1:]
+    [expected] = Detector.load().detect([word])
+    [detection] = talk(port, [*events, AudioStop()], answers=1)
+    assert detection.data["timestamp"] == pytest.approx(1000 * expected.time_s, abs=41)
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (None, ["Акылай", "Second"]),
+        (["second"], ["Second"]),
+        (["Second", "absent"], ["Second"]),
+        (["absent"], ["error", "not-detected"]),
+    ],
+)
+def test_only_the_models_that_detect_names_are_run(port, names, expected):
+    *events, info = talk(
+        port, [*audio(said("Акылай")), AudioStop(), Describe()], answers=len(expected) + 1, names=names
+    )
+    assert [event.data.get("name", event.type) for event in events] == expected
+    assert [model.name for model in Info.from_event(info).wake[0].models] == ["Акылай", "Second"]

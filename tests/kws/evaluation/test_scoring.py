@@ -1,27 +1,10 @@
-import numpy as np
 import pytest
 
-from kws.audio import encode_wav
 from kws.errors import InputError
-from kws.evaluation.scoring import Count, score
-from kws.manifest import Manifest, Recording, Segment, Source
-
-
-class Loudness:
-    """Scores each tenth of a second by its level, so that a test can draw the posteriors that it wants."""
-
-    frame_s, threshold = 0.1, 0.5
-
-    def scan(self, blocks):
-        return np.concatenate(list(blocks)).reshape(-1, 1600).max(axis=1)
-
-
-def recording(path, seconds, peaks):
-    samples = np.zeros(seconds * 16000, np.float32)
-    for time_s, level in peaks.items():
-        samples[int(time_s * 16000)] = level
-    path.write_bytes(encode_wav(samples))
-    return Recording(path.stem, path, "clean")
+from kws.evaluation.metrics import Background, Trial
+from kws.evaluation.scoring import Count, Scores, score
+from kws.manifest import Manifest, Segment, Source
+from tests.kws.evaluation.drawn import Loudness, recording
 
 
 @pytest.mark.parametrize(("time_s", "missed"), [(0.85, 1), (1.05, 0), (2.95, 0), (3.05, 1)])
@@ -50,3 +33,9 @@ def test_a_neighbouring_wake_word_is_not_blamed_on_a_confusable(tmp_path):
     assert scores.at(0.5).confusables_fired == {"before": Count(0, 1), "after": Count(0, 1), "fires": Count(1, 1)}
     with pytest.raises(InputError, match="need background"):
         scores.at_rate(1)
+
+
+def test_confusables_are_ordered_by_the_share_that_fired():
+    scores = {"common": [0.9] * 3 + [0.1] * 7, "never": [0.1], "rare": [0.9, 0.9]}
+    trials = [Trial("a", Source.CONFUSABLE, each, text) for text, own in scores.items() for each in own]
+    assert list(Scores([], trials, Background([], 0.1)).at(0.5).confusables_fired) == ["rare", "common", "never"]

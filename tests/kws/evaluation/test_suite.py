@@ -7,6 +7,10 @@ from kws.cli import main
 from kws.evaluation import localisation
 from kws.evaluation.localisation import Sighting, Utterance, sight
 from kws.evaluation.ranking import Confusion, Ranking
+from kws.evaluation.suite import run_tasks
+from kws.manifest import Manifest, Segment, Source, TimedWord
+from kws.reports.evaluation import caveats, figures
+from tests.kws.evaluation.drawn import Loudness, recording
 from tests.needs import need_module
 from tests.speech import spoken
 
@@ -47,6 +51,39 @@ def test_localisation_on_a_worked_example():
     assert sight(np.array([0] * 10 + [0.6, 0.9, 0.2], np.float32), 0.1).time_s == 0.8
 
 
+def run(*segments):
+    return run_tasks(Loudness(), Manifest.of(segments), lambda fraction: None, word="word")
+
+
+@pytest.mark.parametrize(
+    ("text", "start_s", "end_s"), [("say word now", 0, None), ("say word now", 1, 3), ("word", 0, None), ("word", 0, 4)]
+)
+def test_localisation_and_delay_are_not_measurable_without_word_times(tmp_path, text, start_s, end_s):
+    results = run(Segment("a", recording(tmp_path / "a.wav", 4, {2: 0.9}), "a", Source.POSITIVE, text, start_s, end_s))
+    assert figures(results) == {}
+    assert caveats(results)[0].startswith("Localisation is not measurable")
+
+
+def test_word_times_place_the_word_in_each_sentence_of_a_recording(tmp_path):
+    talk = recording(tmp_path / "talk.wav", 30, {3.05: 0.9, 15.05: 0.8, 26.05: 0.7})
+
+    def sentence(start_s):
+        words = (TimedWord("say", start_s, start_s + 1), TimedWord("word", start_s + 1, start_s + 2))
+        return Segment(f"s{start_s}", talk, "a", Source.POSITIVE, "say word now", start_s, start_s + 6, words=words)
+
+    untimed = Segment("u", talk, "a", Source.POSITIVE, "say word now", 24, 28)
+    results = run(sentence(1), sentence(10), untimed)
+    assert (results.placed, results.localisation) == ((1, 2), Confusion(1, 1, 0, 0))
+    assert results.delays_s == pytest.approx([0.1])
+    assert [each.verdict for each in results.outcomes] == ["hit", "miss", "hit"]
+    assert caveats(results)[0].startswith("Localisation leaves out 1 of the 3")
+
+
+def test_a_segment_of_the_word_alone_gives_its_times(tmp_path):
+    take = Segment("a", recording(tmp_path / "a.wav", 4, {2.05: 0.9}), "a", Source.POSITIVE, "Word!", 1.4, 2)
+    assert (figures(run(take))["localisation"]["f1"], caveats(run(take))) == (1, [])
+
+
 def test_evaluate_gives_four_tasks_and_spot_ranks_the_word_first(tmp_path, capsys):
     for number, text in enumerate(["салам", "Акылай", "жок", "Акылай"]):
         (tmp_path / "set" / text).mkdir(parents=True, exist_ok=True)
@@ -57,11 +94,16 @@ def test_evaluate_gives_four_tasks_and_spot_ranks_the_word_first(tmp_path, capsy
     result = json.loads(capsys.readouterr().out)
     assert (result["detection"]["true_positives"], result["detection"]["true_negatives"]) == (2, 2)
     assert result["spotting"] == {"precision_at_10": 0.5, "precision_at_n": 1, "equal_error_rate": 0}
-    assert (result["localisation"]["f1"], result["operating_points"][-1]["false_alarms"]) == (1, 0)
+    assert result["operating_points"][-1]["false_alarms"] == 0
+    assert "localisation" not in result  # whole files have no word times
+    assert result["notes"][0].startswith("Localisation is not measurable")
     assert (tmp_path / "r.html").read_text().count("<svg") == 3
     assert main(["evaluate", *audio]) == 0
     assert "equal error rate" in capsys.readouterr().out
     assert main(["spot", str(tmp_path / "set"), "--json"]) == 0
-    ranked = json.loads(capsys.readouterr().out)
+    printed = capsys.readouterr()
+    ranked = json.loads(printed.out)
+    assert "2 of 4 labelled recordings hold the word: P@10 0.500, P@N 1.000, equal error rate 0.000." in printed.err
+    assert [row["holds_word"] for row in ranked] == [True, True, False, False]
     assert ["Акылай" in row["file"] for row in ranked] == [True, True, False, False]
     assert 0.6 < ranked[0]["time_s"] < 1.3

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from kws import Detector
+from kws import Detector, __version__
 from kws.audio import encode_wav
 from kws.cli import main
 from kws.manifest import Source
@@ -77,4 +77,25 @@ def test_without_torch_training_names_the_extra():
     command = [sys.executable, "-c", code, "train", "--word", "a", "--out", "a.onnx"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 1
-    assert done.stderr.startswith("kws train: This needs the `train` extra.")
+    assert done.stderr.startswith("kws train: This needs the `train` extra, for torch.")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["evaluate", "--model", "a.onnx", "--model", "b.onnx"],
+        ["spot", "folder", "--model", "a.onnx", "--model", "b.onnx"],
+        ["train", "--word", "a", "--out", "m.onnx", "--starter", "a.onnx", "--starter", "b.onnx"],
+        ["train", "--word", "a", "--word", "b", "--out", "m.onnx"],
+    ],
+)
+def test_a_second_value_is_refused_where_one_is_used(arguments, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments)
+    assert "is given twice" in capsys.readouterr().err
+
+
+def test_it_gives_its_version(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == f"kws {__version__}\n"
