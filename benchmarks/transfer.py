@@ -53,7 +53,7 @@ def main(clips: str, seconds: str = "1", *formats: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["AKYLAI_DATA"] = f"{folder}/data"
         make_speech_commands(Path(folder, "set"), int(clips), float(seconds))
-        timed("import_audio", f"{folder}/set", "--licence", "CC0-1.0", "--word", "alexa")
+        timed("import_audio", f"{folder}/set", "--licence", "CC0-1.0", "--republish", "--word", "alexa")
         timed("verify")
         timed("backup", f"{folder}/backups")
         timed("restore", f"{folder}/backups", AKYLAI_DATA=f"{folder}/restored")

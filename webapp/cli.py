@@ -12,12 +12,14 @@ _HELP = """usage: akylai COMMAND [--help]
 
   serve           Run the site, its workers and its scheduler
   import_audio    Add a data set, or background speech or noise
+  fetch_speech    Download ordinary speech in a wake word's language, as background
   retrain         Train a new model on the accepted clips
   export_audio    Write the clips as a data set
   backup          Save the whole site as one archive
   restore         Make a new site from such an archive
   verify          Check the stored files against the database
   health          Say which parts of the site work
+  confirm_date    Let expired recordings be erased again, after a long pause or a jump of the clock
   changepassword  Set a staff member's password
 
 AKYLAI_DATA names the data folder. `akylai help --commands` lists Django's commands too."""

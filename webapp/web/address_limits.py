@@ -1,6 +1,5 @@
 """Limits for each client address. Addresses are counted in one web process's memory, and go nowhere else."""
 
-import functools
 import ipaddress
 import threading
 from collections import Counter
@@ -9,7 +8,6 @@ from time import monotonic
 from django.http import HttpRequest
 
 
-@functools.lru_cache(8192)
 def network_of(address: str) -> str:
     """What counts as one address: with IPv6, a household has a whole /64. Local clients have none."""
     try:

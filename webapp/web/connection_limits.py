@@ -45,10 +45,14 @@ class Connection:
     asked_at_s: float = 0.0  # when its latest request began
     held_bytes: int = 0
     deadlines_s: dict[str, float] = field(default_factory=dict)  # by the reason for closing it then
+    _parsed: tuple[str, str] = ("", "")  # an address and its network: a full process asks for all of them often
 
     @property
     def network(self) -> str:
-        return network_of((self.scope.get("client") or [""])[0])
+        address = (self.scope.get("client") or [""])[0]
+        if address != self._parsed[0]:
+            self._parsed = address, network_of(address)
+        return self._parsed[1]
 
 
 class ConnectionLimits:
