@@ -14,6 +14,7 @@ import numpy as np
 
 from kws.audio import SAMPLE_RATE, Samples, read_audio, to_pcm16
 from kws.formats import read_dataset
+from webapp.corpus.recording.take_limits import take_limits
 
 SNR_DB = 15
 _PAUSE_S = 1.0  # added between the recordings, which have some silence of their own
@@ -45,7 +46,8 @@ def as_one_stream(folder: Path, noise: Samples | None = None) -> tuple[Samples, 
 
 def capture(stream: Samples, words: list[tuple[float, float]]) -> Capture:
     script = Path(__file__).with_name("listen.js")
-    played = subprocess.run(["node", script], input=to_pcm16(stream).tobytes(), stdout=subprocess.PIPE, check=True)
+    command = ["node", str(script), json.dumps(take_limits())]
+    played = subprocess.run(command, input=to_pcm16(stream).tobytes(), stdout=subprocess.PIPE, check=True)
     whole, stray, asked_again = 0, 0, Counter[str]()
     for take in json.loads(played.stdout):
         inside = [(start, end) for start, end in words if start < take["end_s"] and end > take["start_s"]]

@@ -1,6 +1,8 @@
 /** Keeps the recorder's page and files for a reload with no connection. It never touches the API, so it holds no voice. */
 
 const CACHE = "akylai-recorder";
+/** A connection that has not brought a whole file by now is taken for dead, if there is a copy to show. */
+const PATIENCE_MS = 4000;
 const worker = /** @type {any} */ (globalThis);
 
 /** @param {string} address */
@@ -9,11 +11,30 @@ function isKept(address) {
   return url.origin === location.origin && /^\/(c|static)\//.test(url.pathname);
 }
 
+/** Once one file has come from the copy, so does the rest of that page, without a wait for each. */
+let siteIsAway = false;
+
+/** Null unless the whole file came. @param {Request} request */
+async function fetchWhole(request) {
+  try {
+    const response = await fetch(request);
+    await response.clone().arrayBuffer();
+    return response.status < 500 ? response : null;
+  } catch {
+    return null;
+  }
+}
+
 /** The server's answer while there is one, so that nobody is shown an old consent text. @param {Request} request */
 async function answer(request) {
-  const response = await fetch(request).catch(() => null);
-  if (response && response.status < 500) return response;
-  return (await caches.match(request, { ignoreSearch: true, ignoreVary: true })) ?? response ?? Response.error();
+  const copy = await caches.match(request, { ignoreSearch: true, ignoreVary: true });
+  if (!new URL(request.url).pathname.startsWith("/static/")) siteIsAway = false;
+  if (!copy) return fetch(request);
+  if (siteIsAway) return copy;
+  const late = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, null));
+  const response = await Promise.race([fetchWhole(request), late]);
+  if (!response) siteIsAway = true;
+  return response ?? copy;
 }
 
 worker.addEventListener("install", () => worker.skipWaiting());

@@ -1,42 +1,77 @@
 /** Calls to the site's API. */
 
-/** Long enough for the longest take at 200 kbit/s; a dead connection is given up after it. */
-const TIMEOUT_MS = 90_000;
+/** For the answer to begin: long enough to send the longest take at 200 kbit/s. */
+const ANSWER_WAIT_MS = 90_000;
+/** An answer that has begun, and then brings nothing for this long, is given up. */
+const STALL_MS = 15_000;
 
 export class ApiError extends Error {
-  /** @param {string} code "offline" if no answer came from the site itself. @param {string} message */
+  /** @param {string} code "offline" if no answer came from the site itself, and "failed" if it gave no reason.
+   * @param {string} message */
   constructor(code, message) {
     super(message);
     this.code = code;
   }
 }
 
+/** @param {unknown} error @returns {string} Empty unless it is the API's. */
+export const codeOf = (error) => (error instanceof ApiError ? error.code : "");
+
 /**
- * @param {string} method
- * @param {string} path
- * @param {{ bearer?: string, json?: object, body?: ArrayBuffer, headers?: Record<string, string> }} [options]
+ * @typedef {object} Options
+ * @property {string} [bearer]
+ * @property {object} [json]
+ * @property {ArrayBuffer | Blob} [body]
+ * @property {Record<string, string>} [headers]
+ * @property {number} [waitMs]
  */
-export async function request(method, path, { bearer, json, body, headers } = {}) {
-  const limit = new AbortController();
-  const timer = setTimeout(() => limit.abort(), TIMEOUT_MS);
-  const response = await fetch(path, {
-    method,
-    body: json ? JSON.stringify(json) : body,
-    headers: { ...headers, ...(bearer && { Authorization: `Bearer ${bearer}` }) },
-    redirect: "error", // a hotspot's login page is not an acknowledgement
-    signal: limit.signal,
-  }).catch(() => null);
-  clearTimeout(timer);
-  if (response?.ok) return response;
-  const refusal = await response?.json().catch(() => null);
+
+/** @param {string} method @param {string} path @param {Options} [options] @returns {Promise<Blob>} The whole answer. */
+export async function request(method, path, options = {}) {
+  const { status, content } = await exchange(method, path, options).catch(() => {
+    throw new ApiError("offline", "");
+  });
+  if (status < 300) return content;
+  const refusal = await parse(content).catch(() => null);
   // 502 to 504 are a proxy's word that the site is away. Any other answer concerns this request alone.
-  const away = !response || (response.status >= 502 && response.status <= 504);
-  throw new ApiError(refusal?.error ?? (away ? "offline" : "failed"), refusal?.message ?? "");
+  throw new ApiError(refusal?.error ?? (status >= 502 && status <= 504 ? "offline" : "failed"), refusal?.message ?? "");
 }
 
 /** @type {(...call: Parameters<typeof request>) => Promise<any>} */
 export async function requestJson(...call) {
-  return (await request(...call)).json();
+  return parse(await request(...call));
+}
+
+/** @param {Blob} content */
+async function parse(content) {
+  return JSON.parse(await content.text());
+}
+
+/** @param {string} method @param {string} path @param {Options} options */
+async function exchange(method, path, { bearer, json, body, headers, waitMs = ANSWER_WAIT_MS }) {
+  const limit = new AbortController();
+  let timer = setTimeout(() => limit.abort(), waitMs);
+  try {
+    const response = await fetch(path, {
+      method,
+      body: json ? JSON.stringify(json) : body,
+      headers: { ...headers, ...(bearer && { Authorization: `Bearer ${bearer}` }) },
+      redirect: "error", // a hotspot's login page is not an acknowledgement
+      signal: limit.signal,
+    });
+    const reader = response.body?.getReader();
+    const parts = [];
+    while (reader) {
+      clearTimeout(timer);
+      timer = setTimeout(() => limit.abort(), Math.min(waitMs, STALL_MS));
+      const { done, value } = await reader.read();
+      if (done) break;
+      parts.push(value);
+    }
+    return { status: response.status, content: new Blob(parts, { type: response.headers.get("Content-Type") ?? "" }) };
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 /** Browsers have `crypto.randomUUID` only since 2022. */

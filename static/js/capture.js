@@ -1,29 +1,34 @@
 /** The microphone as PCM16. The recorder and the demo share this, so that the model hears what it was trained on. */
 
+import { ApiError } from "./api.js";
+import { PageError } from "./notices.js";
+
 export const WORKLET_URL = new URL("capture-worklet.js", import.meta.url).href;
 const WANTED_RATE_HZ = 16000;
+/** Some in-app browsers never ask for the microphone and never refuse it. */
+export const PERMISSION_WAIT_MS = 8000;
 /** A live microphone is never exactly silent for this long. */
 const DEAD_AFTER_MS = 3000;
 /** Noise suppression eats a quiet first syllable, and gain control hides how far away a voice is. */
 const UNPROCESSED = { channelCount: 1, echoCancellation: false, noiseSuppression: false, autoGainControl: false };
-/** @type {Record<string, MicrophoneError["reason"]>} */
+/** @type {Record<string, string>} */
 const REASONS = { NotAllowedError: "denied", SecurityError: "denied", NotFoundError: "missing" };
-
-export class MicrophoneError extends Error {
-  /** @param {"insecure" | "unsupported" | "denied" | "missing" | "busy"} reason */
-  constructor(reason) {
-    super(reason);
-    this.reason = reason;
-  }
-}
 
 /** Throws if this page cannot have a microphone at all. */
 export function requireSupport() {
-  if (!isSecureContext) throw new MicrophoneError("insecure");
-  if (!navigator.mediaDevices?.getUserMedia || !globalThis.AudioWorkletNode) throw new MicrophoneError("unsupported");
+  if (!isSecureContext) throw new PageError("microphone-insecure");
+  if (!navigator.mediaDevices?.getUserMedia || !globalThis.AudioWorkletNode) {
+    throw new PageError("microphone-unsupported");
+  }
 }
 
-/** @typedef {{ chunkS: number, onSamples: (samples: Int16Array) => void, onDead?: (dead: boolean) => void }} Options */
+/**
+ * @typedef {object} Options
+ * @property {number} chunkS
+ * @property {(samples: Int16Array) => void} onSamples
+ * @property {(dead: boolean) => void} [onDead]
+ * @property {() => Promise<void>} [onAllowed] Awaited once the microphone is given, before `WORKLET_URL` is loaded.
+ */
 
 export class Capture {
   #lastSoundAt = performance.now();
@@ -40,7 +45,7 @@ export class Capture {
       stream = await navigator.mediaDevices.getUserMedia({ audio: UNPROCESSED });
     } catch (error) {
       context.close();
-      throw new MicrophoneError(REASONS[/** @type {Error} */ (error).name] ?? "busy");
+      throw new PageError(`microphone-${REASONS[/** @type {Error} */ (error).name] ?? "busy"}`);
     }
     let source;
     try {
@@ -53,22 +58,7 @@ export class Capture {
     return new Capture(context, options, stream).#listenTo(source);
   }
 
-  /** Plays a file aloud and captures it as it plays. @param {Promise<ArrayBuffer>} file @param {Options} options */
-  static async ofFile(file, options) {
-    if (!isSecureContext) throw new MicrophoneError("insecure");
-    const capture = new Capture(newContext(), options, null);
-    try {
-      const buffer = await capture.context.decodeAudioData(await file);
-      const player = new AudioBufferSourceNode(capture.context, { buffer });
-      player.connect(capture.context.destination);
-      return { capture: await capture.#listenTo(player), player };
-    } catch (error) {
-      capture.close();
-      throw error;
-    }
-  }
-
-  /** @param {AudioContext} context @param {Options} options @param {MediaStream | null} stream */
+  /** @param {AudioContext} context @param {Options} options @param {MediaStream} stream */
   constructor(context, options, stream) {
     this.context = context;
     this.options = options;
@@ -79,23 +69,26 @@ export class Capture {
   /** Muting keeps the permission, and on most systems turns the microphone's light off. @param {boolean} muted */
   mute(muted) {
     this.#muted = muted;
-    for (const track of this.stream?.getTracks() ?? []) track.enabled = !muted;
+    for (const track of this.stream.getTracks()) track.enabled = !muted;
   }
 
   close() {
     clearInterval(this.#watchdog);
     this.options = { chunkS: 0, onSamples() {} };
-    for (const track of this.stream?.getTracks() ?? []) track.stop();
+    for (const track of this.stream.getTracks()) track.stop();
     if (this.context.state !== "closed") this.context.close();
   }
 
   /** @param {AudioNode} source */
   async #listenTo(source) {
     const { context } = this;
-    await context.audioWorklet.addModule(WORKLET_URL).catch((error) => {
+    try {
+      await this.options.onAllowed?.();
+      await context.audioWorklet.addModule(WORKLET_URL);
+    } catch {
       this.close();
-      throw error;
-    });
+      throw new ApiError("offline", "");
+    }
     const processorOptions = { chunkS: this.options.chunkS };
     const node = new AudioWorkletNode(context, "capture", {
       channelCount: 1,
@@ -118,7 +111,7 @@ export class Capture {
   }
 }
 
-function newContext() {
+export function newContext() {
   try {
     return new AudioContext({ sampleRate: WANTED_RATE_HZ });
   } catch {

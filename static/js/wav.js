@@ -15,15 +15,23 @@ export function encodeWav(samples, rateHz) {
 }
 
 const player = globalThis.Audio && new Audio();
+/** @type {(() => void) | undefined} */
+let whenStopped;
 
-/** Play a WAV file, in place of whatever was playing. @param {BlobPart} file @param {number} [fromS] */
-export function play(file, fromS = 0) {
+/** Play a WAV file, in place of whatever was playing.
+ * @param {BlobPart} file @param {number} [fromS] @param {() => void} [onStopped] When it ends, or is stopped. */
+export function play(file, fromS = 0, onStopped) {
+  stopPlaying();
   URL.revokeObjectURL(player.src);
   player.src = URL.createObjectURL(new Blob([file], { type: "audio/wav" }));
   player.currentTime = fromS;
+  player.onended = player.onerror = stopPlaying;
+  whenStopped = onStopped;
   return player.play();
 }
 
 export function stopPlaying() {
   player.pause();
+  whenStopped?.();
+  whenStopped = undefined;
 }

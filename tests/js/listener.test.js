@@ -1,16 +1,9 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { Listener } from "../../static/js/recorder/listener.js";
+import { LIMITS, mix, vowel } from "./sounds.js";
 
-/** @typedef {(timeS: number, noise: number) => number} Sound */
-
-/** @param {number} startS @param {number} level @param {number} [lengthS] @returns {Sound} */
-function vowel(startS, level, lengthS = 0.6) {
-  return (t) => {
-    if (t < startS || t > startS + lengthS) return 0;
-    return [1, 2, 3, 4, 5, 6, 7, 8].reduce((sum, k) => sum + (level * Math.sin(2 * Math.PI * 130 * k * t)) / k / 2, 0);
-  };
-}
+/** @typedef {import("./sounds.js").Sound} Sound */
 
 /** A burst of air that dies away, and a short grunt. @param {number} startS @returns {Sound} */
 function cough(startS) {
@@ -19,23 +12,18 @@ function cough(startS) {
 }
 
 /** @param {Sound[]} sounds @param {Partial<import("../../static/js/recorder/listener.js").Expectation>} [expected] */
-function hear(sounds, expected, { rateHz = 16000, lengthS = 8, room = 0.001, chunk = 640 } = {}) {
-  let seed = 1;
-  const random = () => (seed = (seed * 48271) % 2147483647) / 1073741823.5 - 1;
-  const samples = Int16Array.from({ length: lengthS * rateHz }, (_, i) => {
-    const value = sounds.reduce((sum, sound) => sum + sound(i / rateHz, random()), room * random());
-    return Math.max(-32768, Math.min(32767, value * 32768));
-  });
-  const listener = new Listener(rateHz);
+function hear(sounds, expected, { rateHz = 16000, lengthS = 8, room = 0.001, chunk = 640, limits = LIMITS } = {}) {
+  const samples = mix(sounds, { rateHz, lengthS, room });
+  const listener = new Listener(rateHz, limits);
   const takes = [];
-  listener.expect({ manner: "normal", sentence: false, manual: false });
+  listener.expect({ manner: "normal", length: "word" });
   for (let first = 0; first < samples.length; first += chunk) {
     const take = listener.push(samples.subarray(first, first + chunk));
     if (!take) continue;
     const start = Math.round(take.startS * rateHz);
     assert.deepEqual(take.samples, samples.slice(start, start + take.samples.length));
     takes.push({ startS: take.startS, endS: take.startS + take.samples.length / rateHz, fault: take.fault });
-    listener.expect({ manner: "normal", sentence: false, manual: false, ...expected });
+    listener.expect({ manner: "normal", length: "word", ...expected });
   }
   return takes;
 }
@@ -82,7 +70,20 @@ test("a voice far under the speaker's own is not filed, unless distance was aske
 test("a pause splits words but not a sentence", () => {
   const scene = [vowel(1, 0.2), vowel(3, 0.2), vowel(4.5, 0.2)];
   assert.equal(hear(scene).length, 3);
-  assert.equal(hear(scene, { sentence: true }).length, 2);
+  assert.equal(hear(scene, { length: "sentence" }).length, 2);
+});
+
+test("the limits are those that the server gave", () => {
+  assert.deepEqual(faults([vowel(1, 0.2)], {}, { limits: { ...LIMITS, quietDbfs: -10 } }), ["quiet"]);
+  assert.deepEqual(faults([vowel(1, 0.2)], {}, { limits: { ...LIMITS, minSnrDb: 70 } }), ["noisy"]);
+});
+
+test("the longest take fits the server's limit at any rate", () => {
+  const endless = [vowel(1, 0.2), ...Array.from({ length: 16 }, (_, n) => vowel(4 + n, 0.2))];
+  for (const rateHz of [11025, 16000, 22050]) {
+    const [, take] = hear(endless, { length: "sentence" }, { lengthS: 20, rateHz });
+    assert.ok(take.fault === "long" && take.endS - take.startS > 14 && take.endS - take.startS <= 15);
+  }
 });
 
 test("each fault is named", () => {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { ApiError } from "../../static/js/api.js";
-import { UploadQueue } from "../../static/js/recorder/queue.js";
+import { UploadQueue } from "../../static/js/uploads/queue.js";
 
-/** @typedef {import("../../static/js/recorder/queue.js").Item} Item */
+/** @typedef {import("../../static/js/uploads/queue.js").Item} Item */
 
 const settled = () => new Promise(setImmediate);
 /** @param {string} id */
@@ -13,7 +13,7 @@ const take = (id) => ({ id, token: "t", wav: new ArrayBuffer(2) });
 function queueOn(send, disk = new Map()) {
   /** @type {string[]} */
   const refused = [];
-  /** @type {import("../../static/js/recorder/queue.js").Store} */
+  /** @type {import("../../static/js/uploads/queue.js").Store} */
   const store = {
     all: async () => [...disk.values()],
     put: async (item) => disk.set(item.id, item),

@@ -1,6 +1,17 @@
 """What people do in the browser, for the tests that need it done."""
 
+import io
+
+import numpy as np
 from playwright.sync_api import expect
+
+from kws.audio import decode, encode_wav
+
+
+def with_long_pause(microphone):
+    """A looped microphone needs one pause that is long enough to end a sentence."""
+    samples = decode(io.BytesIO(microphone))
+    return encode_wav(np.concatenate([samples, np.resize(samples[:4000], 28000)]))
 
 
 def agree(page):
@@ -21,8 +32,24 @@ def takes_kept(page):
     return page.evaluate("JSON.parse(localStorage['akylai.person']).campaigns.akylay.takes")
 
 
+def expect_in_view(page, text, *, beside=None):
+    """A message that is announced and wholly on the screen, and no further than a thumb's length from its control."""
+    message = page.get_by_role("alert").filter(has_text=text)
+    expect(message).to_be_in_viewport(ratio=1)
+    if beside:
+        assert abs(message.bounding_box()["y"] - beside.bounding_box()["y"]) < 130
+
+
 def expect_all_sent(page):
     expect(page.locator("#unsent")).to_have_text("All your recordings are sent.")
+
+
+def publish_new_text(site):
+    site.query(
+        "INSERT INTO campaigns_consenttext (campaign_id, version, operator, contact, retention_months, wording_ky,"
+        " wording_ru, wording_en, confirmed, published_at) SELECT campaign_id, MAX(version) + 1, 'Fund',"
+        " 'help@example.org', 36, '', '', 'Text ' || (MAX(version) + 1), 1, published_at FROM campaigns_consenttext"
+    )
 
 
 def log_in(page, site):

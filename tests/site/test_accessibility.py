@@ -21,7 +21,7 @@ def test_no_public_screen_has_a_violation_or_scrolls_sideways_on_a_phone(site, b
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
     check()
-    for path in ("/nowhere/", "/releases/", "/mine/", "/demo/"):
+    for path in ("/nowhere/", "/releases/", "/mine/", "/demo/akylay/model/", "/demo/"):
         page.goto(site.url + path)
         check()
     page.get_by_role("button", name="Start the microphone").click()
@@ -32,7 +32,7 @@ def test_no_public_screen_has_a_violation_or_scrolls_sideways_on_a_phone(site, b
     check()
     steps.agree(page)
     steps.record_until(page, 2)
-    page.get_by_text("Save your recovery code").click()
+    expect(page.locator("#code")).to_be_visible()
     check()
     while page.get_by_role("button", name="Skip").is_visible():
         page.get_by_role("button", name="Skip").click()
@@ -41,6 +41,8 @@ def test_no_public_screen_has_a_violation_or_scrolls_sideways_on_a_phone(site, b
     page.get_by_role("button", name="Next person").click()
     check()
     page.get_by_role("link", name="My recordings").click()
+    check()
+    page.get_by_role("button", name="Yes, it is me").click()
     expect(page.locator("#clips li").first).to_be_visible()
     check()
     page.get_by_role("button", name="Withdraw and erase all").click()

@@ -1,4 +1,6 @@
 import io
+import os
+import signal
 import zipfile
 
 import numpy as np
@@ -11,9 +13,8 @@ from tests.site import steps
 from tests.sounds import take
 from tests.waiting import wait_for
 
-WORDS = encode_wav(
-    np.concatenate([take(seed, pitch_hz=120 + 15 * seed, before_s=0.6, after_s=0.6) for seed in range(5)])
-)
+_WORDS = [take(seed, pitch_hz=120 + 15 * seed, before_s=0.7, after_s=0.6) for seed in range(3)]
+WORDS = steps.with_long_pause(encode_wav(np.concatenate(_WORDS)))
 
 
 @pytest.fixture
@@ -155,36 +156,9 @@ def test_an_in_app_browser_that_never_answers_hands_the_speaker_to_a_real_one(si
     outside.goto("about:blank")
     outside.goto(inside.url)
     outside.locator("#take-over").click()
-    outside.get_by_role("button", name="Start with a new person").click()
-    outside.locator("#take-over").click()
     steps.record_until(outside, 2)
     steps.expect_all_sent(outside)
     assert site.query("SELECT DISTINCT speaker_id FROM corpus_clip") == [(newcomer,)]
-
-
-def test_on_a_shared_phone_queued_takes_stay_their_speakers_and_their_recordings_close(site, recorder):
-    page = recorder(service_workers="block")
-    page.route("**/api/takes/*", lambda route: route.abort())
-    steps.agree(page)
-    steps.record_until(page, 3)
-    first_takes, first_code = steps.takes_kept(page), page.locator("#code").text_content()
-    page.reload()
-    page.get_by_role("button", name="I am someone else").click()
-    expect(page.locator("#code")).to_have_text(first_code)
-    page.get_by_role("button", name="Start with a new person").click()
-    assert first_code not in page.content() + page.url + page.evaluate("JSON.stringify(localStorage)")
-    expect(page.get_by_label("I am 18 or older")).not_to_be_checked()
-    steps.agree(page)
-    steps.record_until(page, 2)
-    page.unroute("**/api/takes/*")
-    steps.expect_all_sent(page)
-    second_takes = steps.takes_kept(page)
-    assert site.query("SELECT COUNT(*) FROM corpus_clip GROUP BY speaker_id ORDER BY speaker_id") == [
-        (first_takes,),
-        (second_takes,),
-    ]
-    page.get_by_role("link", name="My recordings").click()
-    expect(page.locator("#clips li")).to_have_count(second_takes)
 
 
 def test_my_recordings_sends_the_takes_that_were_left_on_the_phone(site, recorder):
@@ -196,12 +170,13 @@ def test_my_recordings_sends_the_takes_that_were_left_on_the_phone(site, recorde
     page.goto(f"{site.url}/mine/")
     expect(page.locator("#unsent")).to_contain_text(f"Not sent yet: {kept}.")
     page.unroute("**/api/takes/*")
-    page.reload()
+    steps.expect_all_sent(page)
+    page.get_by_role("button", name="Yes, it is me").click()
     expect(page.locator("#clips li")).to_have_count(kept)
 
 
 def test_after_withdrawal_on_another_device_no_byte_of_the_voice_is_left(site, recorder, browse):
-    phone = recorder(encode_wav(take(99, before_s=0.7, after_s=0.7)), service_workers="block")  # like no other test's
+    phone = recorder(encode_wav(take(99, before_s=1.2, after_s=1.2)), service_workers="block")  # like no other test's
     steps.agree(phone)
     steps.record_until(phone, 4)
     steps.expect_all_sent(phone)
@@ -242,6 +217,104 @@ def test_after_withdrawal_on_another_device_no_byte_of_the_voice_is_left(site, r
     expect(phone.locator("#problem")).to_contain_text("withdrawn")
     expect(phone.locator("#unsent")).to_be_hidden()
     assert site.count("corpus_clip") == 0
+
+
+def test_a_session_goes_on_through_a_hanging_connection_and_a_server_fault(site, recorder):
+    page = recorder()
+    wait_for(lambda: page.evaluate("caches.match(location.pathname, {ignoreVary: true}).then(Boolean)"))
+    steps.agree(page)
+    page.get_by_role("button", name="Pause").click()
+    web = site.children()["web"]
+    os.kill(web, signal.SIGSTOP)  # it accepts connections, and answers none
+    try:
+        page.reload()
+        page.get_by_role("button", name="Yes, continue").click()
+        expect(page.locator("#booth")).to_be_visible()
+    finally:
+        os.kill(web, signal.SIGCONT)
+    page.context.route("**/api/session", lambda route: route.fulfill(status=500, body="fault"))
+    page.reload()
+    page.get_by_role("button", name="Yes, continue").click()
+    expect(page.locator("#booth")).to_be_visible()
+
+
+def test_a_blocked_speaker_is_told_and_not_thanked(site, recorder):
+    page = recorder(service_workers="block")
+    steps.agree(page)
+    expect(page.locator("#booth")).to_be_visible()
+    site.query("UPDATE corpus_speaker SET blocked = 1")
+    page.get_by_role("button", name="Skip").click()
+    steps.expect_in_view(page, "not taking more recordings from you")
+    expect(page.locator("#unsent")).to_contain_text("not accepted: 1")
+
+
+def test_the_end_of_a_session_shows_the_code_and_the_last_take_can_be_redone(site, recorder):
+    spy = """window.locks = [];
+        navigator.wakeLock.request = async () => (locks.push(window.event?.type), { release() {} });
+        Object.defineProperty(navigator, "clipboard", {});"""
+    page = recorder(script=spy, service_workers="block", has_touch=True, viewport={"width": 360, "height": 720})
+
+    def last_line_only(route):
+        planned = route.fetch().json()
+        route.fulfill(json=planned | {"lines": [next(line for line in planned["lines"] if line["text"] == "Акылай")]})
+
+    page.route("**/api/session", last_line_only)
+    page.route("**/consents", lambda route: route.abort(), times=1)
+    steps.agree(page)
+    steps.expect_in_view(page, "No connection", beside=page.get_by_role("button", name="Start recording"))
+    assert page.evaluate("locks[0]") == "submit"  # within the tap, or Safari refuses
+    page.get_by_role("button", name="Start recording").click()
+    steps.expect_all_sent(page)
+    expect(page.get_by_role("heading", name="Thank you!")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    for shown in (page.locator("#code"), page.get_by_role("button", name="Save as a file")):
+        expect(shown).to_be_in_viewport(ratio=1)
+    page.get_by_role("button", name="Copy", exact=True).click()
+    steps.expect_in_view(page, "Copied")
+
+    [first] = site.query("SELECT uid FROM corpus_clip")
+    page.get_by_role("button", name="Hear the last take").click()
+    page.get_by_role("button", name="Redo it").click()
+    wait_for(lambda: page.wait_for_timeout(50) or site.query("SELECT uid FROM corpus_clip") not in ([], [first]))
+    assert site.count("corpus_clip") == 1
+    code = page.locator("#code").text_content()
+    page.get_by_role("button", name="Next person").click()
+    assert code not in page.content()
+    page.get_by_role("button", name="Start with a new person").click()
+    assert code not in page.evaluate("JSON.stringify(localStorage)")
+
+
+def test_a_double_tap_does_one_thing_and_large_text_breaks_no_word(recorder):
+    page = recorder(encode_wav(take(level=0)), has_touch=True)
+    steps.agree(page)
+    pause = page.locator("#pause")
+    pause.dblclick()
+    expect(pause).to_have_text("Resume")
+    page.wait_for_timeout(600)
+    page.evaluate("""() => {
+        for (const _ of [1, 2]) {
+            const button = document.getElementById("pause");
+            button.dispatchEvent(new PointerEvent("pointerdown", { bubbles: true, pointerType: "touch" }));
+            button.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, detail: 1 }));
+        }
+    }""")  # as an iPhone does, which counts no clicks
+    expect(pause).to_have_text("Pause")
+
+    page.evaluate("document.documentElement.style.fontSize = '200%'; dispatchEvent(new Event('resize'))")
+    expect(page.locator("#prompt")).to_have_text("Акылай")
+    lines = page.locator("#prompt").evaluate(
+        "p => { const r = new Range(); r.selectNodeContents(p); return [...r.getClientRects()].map(b => b.right); }"
+    )
+    assert len(lines) == 1
+    assert lines[0] < page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_browser_that_cannot_parse_the_script_is_told_so(site, browse):
+    page = browse("about:blank", service_workers="block", script="onerror = () => true")
+    page.route("**/js/api.js", lambda route: route.fulfill(content_type="text/javascript", body="newer syntax"))
+    for path in ("/c/akylay/", "/demo/", "/mine/"):
+        page.goto(site.url + path)
+        steps.expect_in_view(page, "too old")
 
 
 def test_the_first_load_is_small_and_a_session_works_on_a_slow_phone(site, browse):

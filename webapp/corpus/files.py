@@ -1,6 +1,5 @@
 """A clip's audio and features in storage."""
 
-import contextlib
 import hashlib
 import io
 import secrets
@@ -47,14 +46,3 @@ def stored_features(audio: Path) -> NDArray[np.float32] | None:
 
 def erase_features(clip: Clip) -> None:
     store.delete(clip.features_name)
-
-
-def erase(speaker_key: str, *, prefix: str = "") -> None:
-    """Remove a speaker's files, or those of one clip. Going by the folder also finds files that never got a row."""
-    folder = speaker_folder(speaker_key)
-    for name, _ in store.walk(folder):
-        if name.startswith(f"{folder}/{prefix}"):
-            store.delete(name)
-    if not prefix:
-        with contextlib.suppress(OSError):  # a write in flight; the next sweep finds it
-            store.delete(folder)

@@ -1,6 +1,7 @@
 """The demo page, the live model as a download, and clips that visitors choose to give."""
 
 import uuid
+from dataclasses import asdict
 from http import HTTPStatus
 from typing import Any
 
@@ -18,7 +19,7 @@ from kws.errors import InputError
 from kws.manifest import Source
 from webapp.campaigns.models import Prompt, WakeWord
 from webapp.campaigns.sessions import PlannedTake
-from webapp.corpus import identity
+from webapp.corpus import identity, permitted
 from webapp.corpus.choices import Kind, Review
 from webapp.corpus.models import Clip
 from webapp.corpus.recording import upload_limits
@@ -26,6 +27,7 @@ from webapp.corpus.recording.enrolment import require_current
 from webapp.corpus.recording.takes import store_take
 from webapp.corpus.recording.views import consent_context
 from webapp.live.registry import find_choice, preview_ticket
+from webapp.training.accuracy import accuracy_of, takes_heard
 from webapp.training.serving import Choice, live_choice, starter_for
 from webapp.web.api import bearer, endpoint
 from webapp.web.downloads import stored_file
@@ -49,9 +51,12 @@ def demo(request: HttpRequest, slug: str) -> HttpResponse:
     if request.GET.get("model", "").isdecimal() and request.user.has_perm("training.view_trainedmodel"):
         preview = preview_ticket(get_object_or_404(word.trained_models, pk=int(request.GET["model"])))
     prompts = Prompt.objects.filter(campaign__wake_word=word, source=Source.CONFUSABLE).order_by("-weight", "pk")
+    choice = find_choice(slug, preview)
     context: dict[str, Any] = {
         "word": word,
-        "choice": find_choice(slug, preview),
+        "choice": choice,
+        "accuracy": accuracy_of(choice) if choice else None,
+        "takes_heard": None if preview else takes_heard(word),
         "preview": preview,
         "confusables": list(dict.fromkeys(prompt.text for prompt in prompts))[:_SHOWN_CONFUSABLES],
         "site_url": settings.SITE_URL,
@@ -64,14 +69,30 @@ def demo(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_safe
+@gzip_page
+def model_page(request: HttpRequest, slug: str) -> HttpResponse:
+    word, choice = get_object_or_404(WakeWord, slug=slug), _live(slug)
+    accuracy = accuracy_of(choice)
+    context = {
+        "word": word,
+        "choice": choice,
+        "accuracy": accuracy,
+        "missed": {name: 100 * share for name, share in asdict(accuracy.miss_rate).items()} if accuracy else None,
+        "takes_heard": takes_heard(word),
+        "file_name": _file_name(slug, choice, int8=False),
+        "int8_file_name": _file_name(slug, choice, int8=True),
+    }
+    return render(request, "model.html", context)
+
+
+@require_safe
 def model_file(request: HttpRequest, slug: str, int8: bool = False) -> HttpResponseBase:
     choice = _live(slug)
     try:
         response = HttpResponse(choice.read(int8=int8), content_type="application/octet-stream")
     except InputError as error:
         raise Http404 from error
-    filename = f"{slug}-{choice.version}{'-int8' * int8}.onnx"
-    response["Content-Disposition"] = content_disposition_header(True, filename) or ""
+    response["Content-Disposition"] = content_disposition_header(True, _file_name(slug, choice, int8=int8)) or ""
     return response
 
 
@@ -99,10 +120,15 @@ def donation(request: HttpRequest, uid: uuid.UUID) -> HttpResponse:
     return JsonResponse({"id": uid}, status=HTTPStatus.CREATED if created else HTTPStatus.OK)
 
 
+def _file_name(slug: str, choice: Choice, *, int8: bool) -> str:
+    return f"{slug}-{choice.version}{'-int8' if int8 else ''}.onnx"
+
+
 def _synthetic_takes(word: WakeWord) -> QuerySet[Clip]:
     """Only a synthetic voice may be played to the public."""
     made = word.origins.filter(synthetic=True)
-    return Clip.objects.filter(origin__in=made, kind=Kind.SYNTHETIC, source=Source.POSITIVE, review=Review.ACCEPTED)
+    takes = Clip.objects.filter(origin__in=made, kind=Kind.SYNTHETIC, source=Source.POSITIVE, review=Review.ACCEPTED)
+    return permitted.publishable(takes)
 
 
 def _synthetic_sample_url(word: WakeWord) -> str:

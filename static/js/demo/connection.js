@@ -2,6 +2,8 @@
 
 /** Waiting for more answers than this, the link is too slow to catch up: better to start afresh. */
 const MAX_UNANSWERED_S = 5;
+/** A network that swallows packets neither opens a socket nor closes it. */
+const READY_WAIT_MS = 15_000;
 const FINAL = ["no_model", "origin", "malformed"];
 
 /**
@@ -41,6 +43,11 @@ export class Connection {
     this.#socket?.send(samples);
   }
 
+  /** Whether the detector has answered all that it was sent. */
+  get caughtUp() {
+    return this.#model !== null && !this.#unanswered.length;
+  }
+
   close() {
     clearTimeout(this.#timer);
     if (this.#socket) this.#socket.onclose = this.#socket.onmessage = this.#socket.onopen = null;
@@ -55,12 +62,14 @@ export class Connection {
     socket.onopen = () => socket.send(JSON.stringify({ type: "start", ...this.start }));
     socket.onmessage = ({ data }) => (typeof data === "string" ? this.#notice(JSON.parse(data)) : this.#answer(data));
     socket.onclose = () => this.#lose("offline");
+    this.#timer = window.setTimeout(() => this.#lose("offline"), READY_WAIT_MS);
   }
 
   /** @param {Model & { type: string, error: string }} message */
   #notice(message) {
     if (message.type === "error") this.#lose(message.error);
     if (message.type !== "ready") return;
+    clearTimeout(this.#timer);
     [this.#model, this.#nextS, this.#failures] = [message, null, 0];
     this.handlers.onReady(message);
   }

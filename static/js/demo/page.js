@@ -1,83 +1,100 @@
 /** The demo: a microphone or a file goes to the detector, and its answers go to the plot. */
 
-import { Capture, MicrophoneError } from "../capture.js";
-import { byId, enable, onClick, say, text } from "../dom.js";
-import { explain } from "../explain.js";
+import { request } from "../api.js";
+import { Capture, PERMISSION_WAIT_MS, WORKLET_URL } from "../capture.js";
+import { enable, onAction } from "../controls.js";
+import { byId, say, text } from "../dom.js";
+import { clearNotice, PageError, showProblem } from "../notices.js";
 import { Connection } from "./connection.js";
-import { offerDonations } from "./donation.js";
+import { FilePlayer } from "./file-player.js";
+import { KeptAudio } from "./kept-audio.js";
 import { Plot } from "./plot.js";
 import { Spectrum } from "./spectrum.js";
 import { Trace } from "./trace.js";
 
 const CHUNK_S = 0.08;
-const KEPT_S = 30;
+const SHOWN_S = 8;
 const MAX_FILE_MB = 20;
-/** The detector decides a moment after a word ends. */
-const FILE_TAIL_MS = 1200;
+/** The detector remembers about this long, so a file that lost its connection goes back by as much. */
+const REWIND_S = 3;
+const RETRY_MS = 2000;
 
-const { socket = "", preview, threshold, sample } = byId("demo").dataset;
+const { socket = "", preview, threshold, sample = "" } = byId("demo").dataset;
 const socketUrl = new URL(socket, location.href.replace(/^http/, "ws")).href;
+const toggle = byId("toggle");
 const slider = byId("threshold", HTMLInputElement);
-const plot = new Plot(byId("plot", HTMLCanvasElement));
-let trace = new Trace();
-/** @type {{ capture: Capture, connection: Connection, spectrum: Spectrum } | null} */
+const fileInput = byId("file", HTMLInputElement);
+/** The latest run. `kept` stays empty for a file: only the visitor's own voice can be given. */
+let heard = { trace: new Trace(), plot: new Plot(), kept: new KeptAudio(16000), fromFile: false };
+/** @type {{ source: Capture | FilePlayer, connection: Connection, spectrum: Spectrum } | null} */
 let running = null;
-/** Counts starts and stops, so that a slow start notices that it has been overtaken. */
-let turn = 0;
-/** @type {Int16Array[]} The microphone's last `KEPT_S` seconds, in case the visitor wants to give some. */
-let recent = [];
-let [heardS, heardAt, rateHz, frameS, delayMs, count, version] = [0, 0, 0, 0, 0, 0, ""];
+/** @type {object | null} The start or the run that is under way. A slow start finds here that it was stopped. */
+let current = null;
+let [heardS, heardAt, frameS, delayMs, version] = [0, 0, 0, 0, ""];
 
-/** @param {Int16Array} samples */
-function hear(samples) {
+/** @param {Int16Array} samples @param {number} [startS] */
+function hear(samples, startS = heardS) {
   if (!running) return;
-  running.connection.send(/** @type {Int16Array<ArrayBuffer>} */ (samples), heardS);
-  for (const column of running.spectrum.push(samples)) plot.addColumn(column);
-  if (running.capture.stream) recent = [...recent.slice(-KEPT_S / CHUNK_S), samples];
-  [heardS, heardAt] = [heardS + samples.length / rateHz, performance.now()];
+  const { source, connection, spectrum } = running;
+  connection.send(/** @type {Int16Array<ArrayBuffer>} */ (samples), startS);
+  if (startS < heardS - CHUNK_S / 2) return; // a file has gone back, and this is on the plot already
+  for (const column of spectrum.push(samples)) heard.plot.addColumn(column);
+  if (!heard.fromFile) heard.kept.push(samples);
+  [heardS, heardAt] = [startS + samples.length / source.rateHz, performance.now()];
   offerReports();
 }
 
 function draw() {
   const sinceS = running ? Math.min((performance.now() - heardAt) / 1000, CHUNK_S) : CHUNK_S;
-  plot.draw(trace, heardS - CHUNK_S + sinceS);
+  const endS = heardS - CHUNK_S + sinceS;
+  heard.plot.draw(byId("plot", HTMLCanvasElement), heard.trace, { startS: endS - SHOWN_S, endS });
 }
 
-/** @param {number} myTurn */
-function animate(myTurn) {
+/** @param {object} run */
+function animate(run) {
   draw();
-  if (turn === myTurn) requestAnimationFrame(() => animate(myTurn));
+  if (running === run) requestAnimationFrame(() => animate(run));
 }
 
-/** @param {Capture} capture @param {() => void} [whenReady] */
-function begin(capture, whenReady) {
-  [heardS, rateHz, delayMs, count, recent] = [0, capture.rateHz, 0, 0, []];
-  trace = Object.assign(new Trace(), { threshold: trace.threshold });
-  plot.clear();
-  say("count", "0");
+/** Forget the latest run. @param {number} rateHz @param {boolean} fromFile */
+function clear(rateHz, fromFile) {
+  heard = { trace: new Trace(), plot: new Plot(), kept: new KeptAudio(rateHz), fromFile };
+  [heardS, delayMs] = [0, 0];
+  setThreshold(Number(slider.value));
+}
+
+/** @param {Capture | FilePlayer} source */
+function begin(source) {
+  const file = source instanceof FilePlayer ? source : null;
+  let interrupted = true;
+  clear(source.rateHz, file !== null);
   const connection = new Connection(
     socketUrl,
-    { rate: rateHz, preview },
+    { rate: source.rateHz, preview },
     {
       onReady(model) {
         if (model.model !== version) setThreshold(model.threshold);
         [version, frameS] = [model.model, model.frame_s];
         say("version", version === "starter" ? text("starter") : version);
-        say("status", text(capture.stream ? "listening" : "playing"));
-        whenReady?.();
-        whenReady = undefined;
+        say("status", text(file ? "playing" : "listening"));
+        if (interrupted) file?.play(Math.max(heard.trace.endS - REWIND_S, 0), CHUNK_S, hear);
+        interrupted = false;
       },
-      onPosteriors: show,
+      onPosteriors(startS, posteriors, measuredMs) {
+        show(startS, posteriors, measuredMs);
+        if (file?.ended && connection.caughtUp) stop();
+      },
       onLost(reason, final) {
+        interrupted = true;
+        file?.pause();
         if (final) stop();
         say("status", text(final ? "no-model" : reason === "full" ? "full" : "reconnecting"));
       },
     },
   );
-  running = { capture, connection, spectrum: new Spectrum(rateHz) };
-  say("toggle", text("stop"));
+  running = { source, connection, spectrum: new Spectrum(source.rateHz) };
   say("status", text("connecting"));
-  animate(turn);
+  animate(running);
 }
 
 /** @param {number} startS @param {Float32Array} posteriors @param {number} measuredMs */
@@ -85,86 +102,99 @@ function show(startS, posteriors, measuredMs) {
   delayMs = delayMs ? 0.9 * delayMs + 0.1 * measuredMs : measuredMs;
   say("delay", text("milliseconds", { count: Math.round(delayMs) }));
   if (posteriors.length) say("score", Math.max(...posteriors).toFixed(2));
-  if (!trace.add(startS, posteriors, frameS).length) return;
-  say("count", String(++count));
-  say("announcement", text("heard", { count }));
+  if (!heard.trace.add(startS, posteriors, frameS).length) return;
+  showDetections();
+  say("announcement", text("heard", { count: heard.trace.detections.length }));
   byId("heard").animate({ opacity: [1, 1, 0] }, 1400);
   navigator.vibrate?.(60);
 }
 
+function showDetections() {
+  const times = heard.trace.detections.map(({ timeS }) => {
+    const tenths = Math.round(10 * timeS);
+    return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
+  });
+  say("count", String(times.length));
+  say("detection-times", heard.fromFile && times.length ? text("heard-at", { times: times.join(", ") }) : "");
+  offerReports();
+}
+
 function stop() {
-  turn++;
-  running?.capture.close();
+  running?.source.close();
   running?.connection.close();
-  running = null;
+  running = current = null;
   say("toggle", text("start"));
   say("status", text("idle"));
-  say("problem", "");
+  clearNotice();
 }
 
-async function listen() {
+/** @param {Element} control Where a failure is shown.
+ * @param {(isCurrent: () => boolean) => Promise<Capture | FilePlayer>} open */
+async function start(control, open) {
   stop();
-  const myTurn = turn;
-  /** @param {boolean} dead */
-  const onDead = (dead) => say("problem", dead ? text("dead") : "");
+  const thisStart = (current = {});
+  say("toggle", text("stop"));
+  say("status", text("connecting"));
   try {
-    const capture = await Capture.ofMicrophone({ chunkS: CHUNK_S, onSamples: hear, onDead });
-    if (turn === myTurn) begin(capture);
-    else capture.close();
+    const source = await open(() => current === thisStart);
+    if (current === thisStart) begin(source);
+    else source.close();
   } catch (error) {
-    say("problem", explain(error));
+    if (current !== thisStart) return;
+    stop();
+    showProblem(control, error);
   }
 }
 
-/** @param {Promise<ArrayBuffer>} content */
-async function playThrough(content) {
-  stop();
-  const myTurn = turn;
-  try {
-    const { capture, player } = await Capture.ofFile(content, { chunkS: CHUNK_S, onSamples: hear });
-    if (turn !== myTurn) return capture.close();
-    player.onended = () => setTimeout(() => turn === myTurn && stop(), FILE_TAIL_MS);
-    begin(capture, () => player.start());
-  } catch (error) {
-    say("problem", error instanceof MicrophoneError ? explain(error) : text("bad-file"));
-  }
+/** @param {() => boolean} isCurrent */
+function openMicrophone(isCurrent) {
+  say("status", text("allow-microphone"));
+  const unanswered = () => isCurrent() && showProblem(toggle, new PageError("microphone-unanswered"));
+  const timer = setTimeout(unanswered, PERMISSION_WAIT_MS);
+  return Capture.ofMicrophone({
+    chunkS: CHUNK_S,
+    onSamples: (samples) => isCurrent() && hear(samples),
+    onDead: (dead) => (dead ? showProblem(toggle, new PageError("dead")) : clearNotice()),
+    async onAllowed() {
+      clearTimeout(timer);
+      if (isCurrent()) clearNotice();
+      while (isCurrent() && !(await request("GET", WORKLET_URL, { waitMs: 5 * RETRY_MS }).catch(() => null))) {
+        if (isCurrent()) say("status", text("reconnecting"));
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
+    },
+  }).finally(() => clearTimeout(timer));
 }
 
 /** @param {File | undefined} file */
 function playFile(file) {
-  if (file && file.size > MAX_FILE_MB * 2 ** 20) say("problem", text("big-file", { count: MAX_FILE_MB }));
-  else if (file) playThrough(file.arrayBuffer());
+  if (!file || byId("demo").hidden) return;
+  if (file.size > MAX_FILE_MB * 2 ** 20) showProblem(fileInput, new PageError("big-file", { count: MAX_FILE_MB }));
+  else start(fileInput, () => FilePlayer.open(file));
 }
 
 /** @param {number} value */
 function setThreshold(value) {
-  trace.threshold = value;
+  heard.trace.threshold = value;
   slider.value = String(value);
   say("threshold-value", value.toFixed(2));
+  showDetections();
   draw();
 }
 
 function offerReports() {
   if (!document.getElementById("reports")) return;
-  byId("report-miss", HTMLButtonElement).disabled = recent.length * CHUNK_S < 1;
-  byId("report-false-alarm", HTMLButtonElement).disabled = !recent.length || !trace.detections.length;
+  const { kept, trace } = heard;
+  const lastDetectionS = trace.detections[trace.detections.length - 1]?.timeS ?? 0;
+  byId("report-miss", HTMLButtonElement).disabled = kept.endS < 1;
+  byId("report-false-alarm", HTMLButtonElement).disabled = kept.endS < 1 || lastDetectionS <= kept.startS;
 }
 
-/** The last 4 s for a miss; for a false alarm, from 2.5 s before it to half a second after.
- * @param {"miss" | "false-alarm"} mistake */
-function stopAndExcerpt(mistake) {
-  stop();
-  const endS = mistake === "miss" ? heardS : trace.detections[trace.detections.length - 1].timeS + 0.5;
-  const end = recent.length - Math.max(Math.round((heardS - endS) / CHUNK_S), 0);
-  const chunks = recent.slice(Math.max(end - Math.round((mistake === "miss" ? 4 : 3) / CHUNK_S), 0), end);
-  return { samples: Int16Array.from(chunks.flatMap((chunk) => [...chunk])), rateHz };
-}
-
-onClick("toggle", () => (running ? stop() : listen()));
-if (sample) onClick("play-sample", () => playThrough(fetch(sample).then((response) => response.arrayBuffer())));
-byId("file").addEventListener("change", () => {
-  playFile(byId("file", HTMLInputElement).files?.[0]);
-  byId("file", HTMLInputElement).value = "";
+onAction(toggle, () => (current ? stop() : void start(toggle, openMicrophone)));
+if (sample) onAction("play-sample", () => void start(toggle, () => FilePlayer.open(request("GET", sample))));
+fileInput.addEventListener("change", () => {
+  playFile(fileInput.files?.[0]);
+  fileInput.value = "";
 });
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {
@@ -174,6 +204,17 @@ addEventListener("drop", (event) => {
 slider.addEventListener("input", () => setThreshold(Number(slider.value)));
 new ResizeObserver(draw).observe(byId("plot"));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
-if (document.getElementById("reports")) offerDonations(stopAndExcerpt);
 setThreshold(Number(threshold));
 enable("toggle", "play-sample", "file");
+
+/** What the donation's screen needs of the demo. */
+export const demo = {
+  stop() {
+    stop();
+    return heard;
+  },
+  /** Drop what a microphone heard before it was stopped. */
+  forget() {
+    if (!running) clear(heard.kept.rateHz, false);
+  },
+};

@@ -1,11 +1,18 @@
-/** The spectrogram above the posterior, on one scrolling time axis. */
+/** The spectrogram above the posterior, on one time axis. */
 
+import { KEPT_S } from "./kept-audio.js";
 import { COLUMN_S, ROWS } from "./spectrum.js";
-import { SHOWN_S } from "./trace.js";
 
-const COLUMNS = Math.round(SHOWN_S / COLUMN_S);
+/** @typedef {import("./kept-audio.js").Stretch} Stretch */
+
+const RING_S = KEPT_S + 2;
+const COLUMNS = Math.round(RING_S / COLUMN_S);
 const SPECTROGRAM_SHARE = 0.42;
-const [AXIS_PX, GAP_PX] = [20, 26];
+const [AXIS_PX, GAP_PX, MIN_TICK_PX] = [20, 26, 28];
+/** Answers always lag a little. A longer stretch without them is marked, so that it cannot pass for a score of zero. */
+const MIN_UNSCORED_S = 0.7;
+/** It stands out from the spectrogram and from the card, in both themes. */
+const CHOSEN_COLOUR = "#d97a00";
 /** From silence to loud; the same in the light and the dark theme. */
 const SHADES = [
   [12, 30, 38],
@@ -22,15 +29,7 @@ export class Plot {
   #column = new ImageData(1, ROWS);
   #columns = 0;
 
-  /** @param {HTMLCanvasElement} canvas */
-  constructor(canvas) {
-    this.canvas = canvas;
-    this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    this.clear();
-  }
-
-  clear() {
-    this.#columns = 0;
+  constructor() {
     this.#ringContext.fillStyle = `rgb(${SHADES[0]})`;
     this.#ringContext.fillRect(0, 0, COLUMNS, ROWS);
   }
@@ -46,18 +45,21 @@ export class Plot {
     this.#ringContext.putImageData(this.#column, this.#columns++ % COLUMNS, 0);
   }
 
-  /** @param {import("./trace.js").Trace} trace @param {number} nowS The time at the right edge. */
-  draw(trace, nowS) {
-    const { canvas, context } = this;
+  /** @param {HTMLCanvasElement} canvas @param {import("./trace.js").Trace} trace @param {Stretch} shown
+   * @param {{ chosen?: Stretch, given?: Stretch[] }} [marks] */
+  draw(canvas, trace, shown, { chosen, given = [] } = {}) {
+    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     const [width, height, scale] = [canvas.clientWidth, canvas.clientHeight, Math.min(devicePixelRatio, 2)];
+    if (!width) return;
     const size = { width: Math.round(width * scale), height: Math.round(height * scale) };
     if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
     const style = getComputedStyle(canvas);
     /** @param {string} token */
     const use = (token) => (context.fillStyle = context.strokeStyle = style.getPropertyValue(token));
     const [top, bottom] = [height * SPECTROGRAM_SHARE + GAP_PX, height - AXIS_PX];
+    const pxPerS = width / (shown.endS - shown.startS);
     /** @param {number} timeS */
-    const x = (timeS) => width * (1 - (nowS - timeS) / SHOWN_S);
+    const x = (timeS) => (timeS - shown.startS) * pxPerS;
     /** @param {number} score */
     const y = (score) => bottom - score * (bottom - top);
 
@@ -65,12 +67,13 @@ export class Plot {
     context.clearRect(0, 0, width, height);
     context.textAlign = "left";
     context.font = `12px ${style.fontFamily}`;
-    const lapS = Math.floor(this.#columns / COLUMNS) * SHOWN_S;
-    for (const startS of [lapS - 2 * SHOWN_S, lapS - SHOWN_S, lapS]) {
-      context.drawImage(this.#ring, x(startS), 0, width + 0.5, top - GAP_PX);
+    const lapS = Math.floor(this.#columns / COLUMNS) * RING_S;
+    for (const startS of [lapS - RING_S, lapS]) {
+      context.drawImage(this.#ring, x(startS), 0, RING_S * pxPerS + 0.5, top - GAP_PX);
     }
 
-    for (let second = Math.ceil(Math.max(nowS - SHOWN_S, 0)); second <= nowS; second++) {
+    const stepS = pxPerS < MIN_TICK_PX ? 5 : 1;
+    for (let second = Math.ceil(Math.max(shown.startS, 0) / stepS) * stepS; second <= shown.endS; second += stepS) {
       use("--line");
       context.fillRect(x(second), top, 1, bottom - top);
       use("--muted");
@@ -79,8 +82,24 @@ export class Plot {
     use("--line");
     for (const score of [0, 1]) context.fillRect(0, y(score), width, 1);
 
-    use("--accent");
-    this.#drawPosteriors(trace.points, x, y);
+    let scoredToS = Math.max(shown.startS, 0);
+    /** @param {number} untilS */
+    const markUnscored = (untilS) => {
+      if (untilS - scoredToS < MIN_UNSCORED_S) return;
+      use("--notice");
+      context.fillRect(x(scoredToS), top, x(untilS) - x(scoredToS), bottom - top);
+      use("--muted");
+      const label = canvas.dataset.unscored ?? "";
+      if (context.measureText(label).width < x(untilS) - x(scoredToS) - 8)
+        context.fillText(label, x(scoredToS) + 4, y(0.1));
+    };
+    for (const run of trace.since(shown.startS)) {
+      markUnscored(run[0].timeS);
+      use("--accent");
+      drawPosteriors(context, run, x, y);
+      scoredToS = run[run.length - 1].timeS;
+    }
+    markUnscored(shown.endS);
 
     use("--ink");
     context.setLineDash([5, 4]);
@@ -91,24 +110,32 @@ export class Plot {
     use("--signal");
     context.textAlign = "right";
     context.font = `bold 13px ${style.fontFamily}`;
-    for (const { timeS } of trace.detections) {
+    for (const { timeS } of trace.detections.filter((detection) => detection.timeS > shown.startS)) {
       context.fillRect(x(timeS) - 1, 0, 2, bottom);
       context.fillText(canvas.dataset.word ?? "", x(timeS) - 6, top - 8);
     }
-  }
 
-  /** @param {import("./trace.js").Point[]} points @param {(timeS: number) => number} x @param {(score: number) => number} y */
-  #drawPosteriors(points, x, y) {
-    const { context } = this;
-    if (!points.length) return;
-    context.beginPath();
-    for (const { timeS, score } of points) context.lineTo(x(timeS), y(score));
-    context.lineWidth = 2;
-    context.stroke();
-    context.lineTo(x(points[points.length - 1].timeS), y(0));
-    context.lineTo(x(points[0].timeS), y(0));
-    context.globalAlpha = 0.18;
-    context.fill();
+    use("--card");
+    context.globalAlpha = 0.7;
+    for (const { startS, endS } of given) context.fillRect(x(startS), 0, x(endS) - x(startS), bottom);
     context.globalAlpha = 1;
+    if (!chosen) return;
+    context.strokeStyle = CHOSEN_COLOUR;
+    context.lineWidth = 3;
+    context.strokeRect(x(chosen.startS) + 1.5, 1.5, x(chosen.endS) - x(chosen.startS) - 3, bottom - 1.5);
   }
+}
+
+/** @param {CanvasRenderingContext2D} context @param {import("./trace.js").Point[]} points
+ * @param {(timeS: number) => number} x @param {(score: number) => number} y */
+function drawPosteriors(context, points, x, y) {
+  context.beginPath();
+  for (const { timeS, score } of points) context.lineTo(x(timeS), y(score));
+  context.lineWidth = 2;
+  context.stroke();
+  context.lineTo(x(points[points.length - 1].timeS), y(0));
+  context.lineTo(x(points[0].timeS), y(0));
+  context.globalAlpha = 0.18;
+  context.fill();
+  context.globalAlpha = 1;
 }

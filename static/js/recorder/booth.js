@@ -1,7 +1,8 @@
 /** The recording screen: it joins the microphone, the listener and the session, and shows where they stand. */
 
 import { Capture } from "../capture.js";
-import { byId, onClick, say, text } from "../dom.js";
+import { onAction } from "../controls.js";
+import { byId, say, text } from "../dom.js";
 import { play, stopPlaying } from "../wav.js";
 import { Listener } from "./listener.js";
 import { CUE_MS, cue, keepAwake } from "./phone.js";
@@ -14,6 +15,8 @@ const CUE_ECHO_MS = 500;
 /** People press "stop" on the last syllable. */
 const MANUAL_TAIL_MS = 400;
 const NOTHING_HEARD_MS = 10_000;
+/** After this much more, the phone has been put down, and the next voice may be someone else's. */
+const ABANDONED_MS = 80_000;
 
 /** @typedef {"paused" | "waiting" | "listening" | "ready" | "recording" | "saving"} State */
 
@@ -30,32 +33,37 @@ export class Booth {
   #shownManner = "";
   #manual = byId("manual", HTMLInputElement);
 
-  /** @param {{ word: string, onFinished: () => void }} options */
-  constructor({ word, onFinished }) {
-    this.word = word;
+  /** @param {{ limits: import("./listener.js").Limits, onFinished: () => void }} options */
+  constructor({ limits, onFinished }) {
+    this.limits = limits;
     this.onFinished = onFinished;
-    onClick("pause", () => (this.#state === "paused" ? this.#prompt() : this.pause()));
-    onClick("record", () => this.#toggleRecording());
-    onClick("skip", () => this.#after(() => this.#session?.skip()));
-    onClick("redo", () => this.#after(() => this.#session?.redo()));
-    onClick("keep", () => this.#after(() => this.#session?.keepDoubtful()));
-    onClick("listen-back", () => this.#listenBack());
+    onAction("pause", () => (this.#state === "paused" ? this.#prompt() : this.pause()));
+    onAction("record", () => this.#toggleRecording());
+    onAction("skip", () => this.#after(() => this.#session?.skip()));
+    onAction("redo", () => this.#after(() => this.#session?.redo()));
+    onAction("keep", () => this.#after(() => this.#session?.keepDoubtful()));
+    onAction("listen-back", () => this.#listenBack());
     this.#manual.addEventListener("change", () => this.#session && this.#after(() => {}));
     document.addEventListener("visibilitychange", () => document.hidden && this.pause());
+    addEventListener("resize", fitPrompt);
   }
 
   /** Call this from a tap. Some in-app browsers ask at every request, so a working microphone is kept for the visit. */
   async openMicrophone() {
+    keepAwake(true); // Safari refuses unless the first request comes within 5 s of a tap
     if (this.#capture && byId("dead").hidden) return;
     this.#capture?.close();
     this.#capture = null;
     this.#capture = await Capture.ofMicrophone({
       chunkS: CHUNK_S,
       onSamples: (samples) => this.#hear(samples),
-      onDead: (dead) => (byId("dead").hidden = !dead),
+      onDead(dead) {
+        byId("dead").hidden = !dead;
+        if (dead) byId("dead").scrollIntoView({ block: "nearest" });
+      },
     });
     byId("dead").hidden = true;
-    this.#listener = new Listener(this.#capture.rateHz);
+    this.#listener = new Listener(this.#capture.rateHz, this.limits);
     if (this.#session) this.#prompt();
   }
 
@@ -70,8 +78,15 @@ export class Booth {
   stop() {
     this.#enter("paused");
     this.#session = null;
-    this.#listener = this.#capture && new Listener(this.#capture.rateHz);
+    this.#shownManner = "";
+    keepAwake(false);
+    stopPlaying();
+    this.#listener = this.#capture && new Listener(this.#capture.rateHz, this.limits);
     this.#capture?.mute(true);
+  }
+
+  get paused() {
+    return this.#state === "paused";
   }
 
   pause() {
@@ -102,31 +117,36 @@ export class Booth {
     if (!session) return;
     if (session.finished) return this.onFinished();
     stopPlaying();
-    const { text: words, manner } = session.lines[session.position] ?? { text: this.word, manner: "normal" };
-    const [walking, sentence] = [manner === "far" && this.#shownManner !== "far", words.split(" ").length > 2];
+    const { manner, length, follows } = session.expectation();
+    const walking = manner === "far" && this.#shownManner !== "far";
     this.#shownManner = manner;
     say("manner", text(session.practising ? "practice" : `manner-${manner}`));
-    say("prompt", words);
+    say("prompt", session.line.text);
     say("position", session.practising ? "" : `${session.position + 1} / ${session.lines.length}`);
-    say("fault", session.doubtful ? text(`fault-${session.doubtful.fault}`) : "");
-    byId("prompt").classList.toggle("sentence", sentence);
-    byId("prompt").style.setProperty("--letters", String(Math.max(...words.split(" ").map((word) => word.length))));
+    say("fault", session.remark ? text(`fault-${session.remark}`) : "");
+    byId("prompt").classList.toggle("sentence", length === "sentence");
+    fitPrompt();
     byId("prompt").animate([{ opacity: 0 }, { opacity: 1 }], 250); // the same word twice must look like two prompts
     byId("progress", HTMLProgressElement).value = Math.max(session.position, 0) / session.lines.length;
 
-    const listen = () => {
-      this.#enter("listening");
-      this.#listener?.expect({ manner, sentence, manual: false });
-      this.#timer = window.setTimeout(() => say("status", text("nothing-heard")), NOTHING_HEARD_MS);
-    };
     if (this.#manual.checked) return this.#enter("ready");
-    if (manner !== "far") return listen();
+    if (manner !== "far") return this.#listen({ manner, length, follows });
     this.#enter("waiting");
     const signal = () => {
-      if (this.#capture) cue(this.#capture.context, session.doubtful !== null);
-      this.#timer = window.setTimeout(listen, CUE_MS + CUE_ECHO_MS);
+      if (this.#capture) cue(this.#capture.context, session.remark !== null);
+      this.#timer = window.setTimeout(() => this.#listen({ manner, length }), CUE_MS + CUE_ECHO_MS);
     };
     this.#timer = window.setTimeout(signal, walking ? WALK_MS : READ_FROM_AFAR_MS);
+  }
+
+  /** @param {import("./listener.js").Expectation} expectation */
+  #listen(expectation) {
+    this.#enter("listening");
+    this.#listener?.expect(expectation);
+    this.#timer = window.setTimeout(() => {
+      if (!this.#listener?.hearing) say("status", text("nothing-heard"));
+      this.#timer = window.setTimeout(() => this.pause(), ABANDONED_MS);
+    }, NOTHING_HEARD_MS);
   }
 
   #toggleRecording() {
@@ -139,7 +159,7 @@ export class Booth {
     } else {
       stopPlaying();
       this.#enter("recording");
-      listener.expect({ manner: "normal", sentence: true, manual: true });
+      listener.expect({ manner: "normal", length: "sentence", manual: true });
     }
   }
 
@@ -162,8 +182,17 @@ export class Booth {
     say("record", text(state === "recording" ? "stop" : "record"));
     byId("pause").hidden = this.#manual.checked;
     byId("record").hidden = !this.#manual.checked;
+    byId("paused-for-another").hidden = state !== "paused";
     byId("keep").hidden = !session?.canKeepDoubtful;
     byId("redo", HTMLButtonElement).disabled = !session?.last;
     byId("listen-back", HTMLButtonElement).disabled = !(session?.last || session?.doubtful);
   }
+}
+
+/** Shrink the prompt until its longest word fits on one line, whatever size of text the phone is set to. */
+function fitPrompt() {
+  const prompt = byId("prompt");
+  prompt.style.setProperty("--fit", "1");
+  if (prompt.scrollWidth <= prompt.clientWidth) return;
+  prompt.style.setProperty("--fit", String((0.97 * prompt.clientWidth) / prompt.scrollWidth));
 }

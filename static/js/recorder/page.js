@@ -1,164 +1,164 @@
 /** The recorder's way from screen to screen: consent, microphone, recording, thanks. */
 
-import { ApiError, requestJson } from "../api.js";
-import { requireSupport } from "../capture.js";
+import { ApiError, codeOf, requestJson } from "../api.js";
+import { PERMISSION_WAIT_MS, requireSupport } from "../capture.js";
+import { askFirst, enable, onAction, showScreen } from "../controls.js";
+import { byId, copyTextOf, say, text } from "../dom.js";
+import { clearNotice, PageError, showProblem, showSuccess } from "../notices.js";
+import { hideCode, showCode } from "../person/code-panel.js";
 import {
-  campaignSlug,
+  campaign,
+  catchUpWith,
   currentEnrolment,
   resetConsentForm,
-  showCode,
+  showConsentForm,
   submitConsent,
-  wireCodePanel,
-} from "../consent.js";
-import { askFirst, byId, copyTextOf, enable, onClick, say, showScreen, text } from "../dom.js";
-import { explain } from "../explain.js";
-import { forgetPerson, hasRecordingsHere, loadPerson, updateEnrolment, whenPersonChanges } from "../person.js";
+} from "../person/consent.js";
+import { loadPerson, rememberNewPerson, updateEnrolment } from "../person/memory.js";
+import {
+  forgetVisitor,
+  isRecognised,
+  makeWayForAnother,
+  noteActivity,
+  recognise,
+  visitorsCode,
+  whenVisitEnds,
+} from "../person/visit.js";
+import { showUploads } from "../uploads/status.js";
+import { play } from "../wav.js";
 import { Booth } from "./booth.js";
+import { readTicket, setTicket, showBrowserHelp } from "./handover.js";
 import { keepPageOffline } from "./phone.js";
-import { sendToServer, UploadQueue } from "./queue.js";
 import { Session } from "./session.js";
-import { store } from "./store.js";
 
-/** Some in-app browsers never ask for the microphone and never refuse it. */
-const PERMISSION_WAIT_MS = 8000;
-/** Android's WebView, an iPhone's that is not Safari, and the apps that name themselves. */
-const IN_APP = /; wv\)|iPhone(?!.*Safari)|FBAN|FBAV|Instagram|Telegram/;
+/** A session that has begun needs nothing from the server, so it waits only this long to hear of a change. */
+const RESUME_WAIT_MS = 4000;
+/** The server's answers after which a session must not go on. */
+const SESSION_OVER = ["outdated", "closed", "withdrawn", "no_consent"];
 
 const { word = "", open, serviceWorker = "" } = byId("recorder").dataset;
-const campaign = campaignSlug();
-const booth = new Booth({ word, onFinished: finish });
-const queue = new UploadQueue({ store, send: sendToServer, onChange: showUnsent, onRefused: refused });
-let starting = false;
-let ticket = "";
+const booth = new Booth({ limits: JSON.parse(byId("limits").textContent ?? ""), onFinished: finish });
+const uploads = showUploads({ tally: () => (isRecognised() ? currentEnrolment() : null), onRefused: refused });
+/** @type {Session | null} */
+let session = null;
 /** @type {{ token: string, version: number } | null} Someone who has come from another browser on this phone. */
 let handedOver = null;
+/** @type {object | null} The start that is under way. One whose volunteer has left finds that it is no longer this. */
+let starting = null;
 
-function showUnsent() {
-  const { unsent, problem } = queue;
-  const waiting = `${text("unsent", { count: unsent })} ${problem ? problem.message || text("offline") : ""}`;
-  say("unsent", unsent ? waiting : loadPerson().campaigns[campaign]?.takes ? text("all-sent") : "");
-  byId("unsent").classList.toggle("waiting", unsent > 0);
-}
-
-/** @param {ApiError} error @param {import("./queue.js").Item} item */
-function refused(error, item) {
-  if (error.code === "deleted" || item.token !== currentEnrolment()?.token) return;
-  if (error.code === "withdrawn") nextPerson();
-  else updateEnrolment(campaign, { takes: (currentEnrolment()?.takes ?? 1) - 1 });
-  say("problem", error.message);
+/** @param {string} screen */
+function show(screen) {
+  showScreen(screen);
+  // In the booth, a screen reader's voice would be recorded.
+  byId("unsent").setAttribute("aria-live", screen === "booth" ? "off" : "polite");
+  const finished = screen === "thanks";
+  if (finished) byId("thanks-title").after(byId("unsent"));
+  else byId("recorder").append(byId("unsent"));
+  uploads.show();
+  const leaving = !byId("browser-help").hidden; // whoever moves to another browser leaves their code behind
+  if (finished) showCode(byId("unsent"), { open: true });
+  else if (visitorsCode()) showCode(byId("unsent"), { open: leaving || screen === "starting" });
+  else hideCode();
 }
 
 function showStart() {
+  showConsentForm();
+  show(!open ? "closed" : handedOver ? "handed-over" : currentEnrolment() ? "welcome-back" : "consent");
+}
+
+/** Take all that belongs to the last volunteer off the page. */
+function closeVisit() {
+  starting = null;
+  booth.stop();
+  session = null;
+  setTicket("");
+  showBrowserHelp(false);
+  clearNotice();
   resetConsentForm();
-  byId("code-panel").hidden = true;
-  if (loadPerson().code || currentEnrolment()) showCode();
-  showScreen(!open ? "closed" : handedOver ? "handed-over" : currentEnrolment() ? "welcome-back" : "consent");
-  showUnsent();
+  showStart();
 }
 
-/** Whoever leaves for another browser leaves their code behind, so it is put in front of them. */
-function showBrowserHelp() {
-  byId("browser-help").hidden = false;
-  setTicket(ticket);
-  if (!loadPerson().code) return;
-  showCode();
-  byId("code-panel", HTMLDetailsElement).open = true;
+/** @param {ApiError} error */
+function refused(error) {
+  if (error.code !== "withdrawn" && error.code !== "blocked") return;
+  if (error.code === "withdrawn") {
+    forgetVisitor();
+    closeVisit();
+  } else {
+    booth.stop();
+    show("blocked");
+  }
+  showProblem(byId("booth"), error);
 }
 
-/** Ask for the microphone within the tap, while the server is asked for the prompts. @param {() => unknown} enrol */
-async function start(enrol) {
+/** Ask for the microphone within the tap, while the server is asked for the prompts.
+ * @param {() => Promise<Session>} prepare */
+async function start(prepare) {
   if (starting) return;
-  starting = true;
-  say("problem", "");
-  const timer = setTimeout(showBrowserHelp, PERMISSION_WAIT_MS);
+  const thisStart = (starting = {});
+  const timer = setTimeout(() => {
+    if (starting !== thisStart) return;
+    showBrowserHelp(true);
+    show("starting");
+  }, PERMISSION_WAIT_MS);
   const microphone = booth.openMicrophone().finally(() => clearTimeout(timer));
   microphone.catch(() => {});
+  show("starting");
   try {
-    showScreen("starting");
-    await enrol();
-    const session = await loadSession();
+    const prepared = await prepare();
+    if (starting === thisStart) show("starting"); // now with their code
     await microphone;
-    byId("browser-help").hidden = true;
-    byId("code-panel", HTMLDetailsElement).open = false;
-    setTicket(ticket);
-    showScreen("booth");
-    booth.start(session);
+    if (starting !== thisStart) return;
+    showBrowserHelp(false);
+    show("booth");
+    booth.start((session = prepared));
   } catch (error) {
-    fail(error);
+    clearTimeout(timer);
+    if (starting === thisStart) fail(error);
   }
-  starting = false;
+  if (starting === thisStart) starting = null;
 }
 
 /** @param {unknown} error */
 function fail(error) {
-  const code = error instanceof ApiError ? error.code : "";
-  if (code === "outdated") {
-    updateEnrolment(campaign, { version: 0 });
-    location.reload();
-  }
-  if (code === "withdrawn" || code === "no_consent") {
-    if (code === "withdrawn") forgetPerson();
-    else updateEnrolment(campaign, { version: 0 });
-    setTicket("");
-  }
   booth.stop();
-  if (byId("consent-form", HTMLFormElement).checkValidity() && !currentEnrolment()) showScreen("consent");
-  else showStart();
-  say("problem", explain(error));
-  if (!(error instanceof ApiError)) showBrowserHelp();
-}
-
-/** A ticket counts even if this browser remembers someone: on a shared phone, that may be another person. */
-async function readTicket() {
-  const bearer = location.hash.startsWith("#ticket=") && decodeURIComponent(location.hash.slice("#ticket=".length));
-  const offered = bearer && (await requestJson("POST", "/api/handover", { bearer }).catch(() => null));
-  if (offered && offered.token !== loadPerson().campaigns[campaign]?.token) handedOver = offered;
-}
-
-function takeOver() {
-  const offered = handedOver;
-  if (!offered || hasRecordingsHere()) return offerNextPerson();
-  handedOver = null;
-  forgetPerson();
-  byId("code-panel").hidden = true;
-  start(() => updateEnrolment(campaign, offered));
-}
-
-/** An in-app browser's "open in browser" passes on the address, and with it the ticket. Elsewhere it is kept out of the
- * address, which may be sent to a friend. @param {string} fresh */
-function setTicket(fresh) {
-  ticket = fresh;
-  const leaving = IN_APP.test(navigator.userAgent) || !byId("browser-help").hidden;
-  history.replaceState(null, "", location.pathname + (ticket && leaving ? `#ticket=${ticket}` : ""));
+  if (codeOf(error) && !currentEnrolment()) setTicket("");
+  showBrowserHelp(!(error instanceof ApiError));
+  showStart();
+  if (codeOf(error) === "outdated") showProblem(byId("consent-title"), error);
+  else showProblem(byId(currentEnrolment() ? "continue" : "agree"), error);
 }
 
 async function loadSession() {
   const enrolment = loadPerson().campaigns[campaign];
   let { lines = [], position = 0 } = enrolment;
   const unfinished = position < lines.length;
-  const planned = await requestJson("GET", "/api/session", { bearer: enrolment.token }).catch((error) => {
-    if (!unfinished || error.code !== "offline") throw error;
+  const options = { bearer: enrolment.token, waitMs: unfinished ? RESUME_WAIT_MS : undefined };
+  const planned = await requestJson("GET", "/api/session", options).catch(async (error) => {
+    await catchUpWith(error);
+    if (!unfinished || SESSION_OVER.includes(codeOf(error))) throw error;
   });
   if (planned) setTicket(planned.ticket);
   if (!unfinished) {
     [lines, position] = [planned.lines, enrolment.takes ? 0 : -1];
     updateEnrolment(campaign, { lines, position });
   }
-  return new Session({ lines, position, token: enrolment.token, queue, onMove: moved });
+  return new Session({ word, lines, position, token: enrolment.token, queue: uploads.queue, onMove: moved });
 }
 
 /** @param {number} position @param {number} added */
 function moved(position, added) {
   const enrolment = currentEnrolment();
-  if (!enrolment) return;
+  if (!enrolment || enrolment.token !== session?.token) return;
   updateEnrolment(campaign, { position, takes: (enrolment.takes ?? 0) + added });
-  if (added > 0) showCode();
+  noteActivity();
+  uploads.show();
 }
 
 async function finish() {
   booth.stop();
-  showScreen("thanks");
-  byId("code-panel", HTMLDetailsElement).open = true;
+  byId("last-take").hidden = !session?.last;
+  show("thanks");
   const progress = await requestJson("GET", `/api/campaigns/${campaign}/progress`).catch(() => null);
   byId("campaign-progress").hidden = !progress;
   if (!progress) return;
@@ -166,65 +166,74 @@ async function finish() {
   byId("campaign-bar", HTMLProgressElement).value = progress.speakers / progress.target;
 }
 
-/** Their queued takes carry their own token and still go out as theirs. The code that opens them is gone. */
-function nextPerson() {
-  booth.stop();
-  forgetPerson();
-  setTicket("");
-  say("code", "");
-  say("problem", "");
-  byId("code-panel", HTMLDetailsElement).open = false;
-  showStart();
+async function redoLastTake() {
+  const finished = /** @type {Session} */ (session);
+  await finished.redo();
+  return finished;
 }
 
-function offerNextPerson() {
-  if (!hasRecordingsHere()) return nextPerson();
-  showCode();
-  byId("code-panel", HTMLDetailsElement).open = true;
-  askFirst("hand-on", "hand-on-confirm");
+function takeOver() {
+  if (!handedOver || !makeWayForAnother()) return;
+  rememberNewPerson({ campaigns: { [campaign]: handedOver } });
+  handedOver = null;
+  resume();
+}
+
+function resume() {
+  if (!currentEnrolment()) return showStart();
+  recognise();
+  start(loadSession);
 }
 
 async function share() {
   const link = byId("campaign-link");
   if (navigator.share) await navigator.share({ title: document.title, url: link.textContent ?? "" }).catch(() => {});
-  else if (await copyTextOf(link)) say("share-status", text("copied"));
+  else if (await copyTextOf(link)) showSuccess(byId("share"), text("copied"));
+  else throw new PageError("copy-by-hand");
 }
 
-byId("consent-form").addEventListener("submit", (event) => {
-  event.preventDefault();
-  start(submitConsent);
-});
-onClick("continue", () => start(() => {}));
-onClick("take-over", takeOver);
-onClick("decline-ticket", () => {
+onAction("consent-form", () => void start(() => submitConsent().then(loadSession)), "submit");
+byId("consent-form").addEventListener("other-person", closeVisit);
+onAction("continue", resume);
+onAction("record-more", resume);
+onAction("take-over", takeOver);
+onAction("decline-ticket", () => {
   handedOver = null;
-  setTicket("");
+  closeVisit();
+});
+onAction("revive", () => booth.openMicrophone().catch(fail));
+byId("pause").addEventListener("click", () => visitorsCode() && showCode(byId("unsent"), { open: booth.paused }));
+onAction("listen-last", () => session?.last && play(session.last.wav).catch(() => {}));
+onAction("redo-last", () => void start(redoLastTake));
+onAction("share", share);
+onAction("next-person", () => {
+  hideCode();
+  askFirst("hand-on", "hand-on-confirm");
+});
+onAction("hand-on-cancel", () => show("thanks"));
+onAction("hand-on-confirm", () => {
+  forgetVisitor();
+  closeVisit();
+});
+for (const button of document.querySelectorAll("button[data-someone-else]")) {
+  onAction(/** @type {HTMLElement} */ (button), () => makeWayForAnother() && closeVisit());
+}
+whenVisitEnds(closeVisit);
+addEventListener("beforeunload", (event) => uploads.queue.unsent && event.preventDefault());
+
+// A ticket counts even if this browser remembers someone: on a shared phone, that may be another person.
+readTicket().then((offered) => {
+  if (!offered || offered.token === loadPerson().campaigns[campaign]?.token || isRecognised()) return;
+  handedOver = offered;
   showStart();
 });
-onClick("record-more", () => start(() => {}));
-onClick("revive", () => booth.openMicrophone().catch(fail));
-onClick("share", share);
-onClick("copy-address", () => {
-  say("address", location.href);
-  copyTextOf(byId("address"));
-});
-onClick("hand-on-confirm", nextPerson);
-onClick("hand-on-cancel", showStart);
-for (const button of document.querySelectorAll("[data-next-person]")) button.addEventListener("click", offerNextPerson);
-wireCodePanel();
-whenPersonChanges(() => location.replace(location.pathname));
-addEventListener("pageshow", (event) => event.persisted && location.reload());
-addEventListener("online", () => queue.flush());
-addEventListener("beforeunload", (event) => queue.unsent && event.preventDefault());
-
 showStart();
 enable("agree");
-readTicket().then(() => handedOver && !starting && showStart());
 try {
   requireSupport();
 } catch (error) {
-  say("problem", explain(error));
   byId("browser-help").hidden = !isSecureContext;
+  showProblem(byId("consent-title"), error);
 }
-queue.restore();
+uploads.queue.restore();
 keepPageOffline(serviceWorker);

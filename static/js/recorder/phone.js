@@ -19,7 +19,7 @@ let wakeLock;
 
 /** @param {boolean} awake */
 export function keepAwake(awake) {
-  wakeLock?.then((lock) => lock?.release());
+  wakeLock?.then((lock) => lock?.release()).catch(() => {});
   wakeLock = awake ? navigator.wakeLock?.request("screen").catch(() => null) : undefined;
 }
 

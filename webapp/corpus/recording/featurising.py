@@ -7,6 +7,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from kws import quality
+from kws.audio import Samples
 from kws.errors import InputError
 from kws.features import featurise
 from kws.manifest import Source
@@ -17,6 +18,7 @@ from webapp.corpus.models import Clip
 logger = logging.getLogger(__name__)
 
 _BATCH = 50
+_SAME_TIME_S = 0.1
 FAULT_DOUBT = 0.5  # after the clips that the detector disputes, before the rest
 _FIELDS = (
     "checked_at",
@@ -60,10 +62,22 @@ def _check(clip: Clip) -> None:
         logger.warning("Clip %d cannot be read: %s", clip.pk, type(error).__name__)
         clip.faults, clip.doubt = [UNREADABLE], FAULT_DOUBT
         return
-    found = quality.check(samples)
-    clip.level_dbfs, clip.snr_db, clip.clipped_share = found.level_dbfs, found.snr_db, found.clipped_share
-    clip.faults, clip.doubt = list(found.faults), FAULT_DOUBT if found.faults else 0
-    if found.word_s and clip.word_end_s is None:  # an import's own labels stand
+    # A clip with no text, such as a false alarm, counts whole: any of it may be what made the detector fire.
+    found = quality.check(samples, clip.text or (None if clip.source == Source.POSITIVE else ""))
+    if found.word_s and not _has_labelled_span(clip, samples):
         clip.word_start_s, clip.word_end_s = found.word_s
+    clip.level_dbfs, clip.snr_db, clip.clipped_share = found.level_dbfs, found.snr_db, found.clipped_share
+    clip.faults = list(found.faults)
+    if found.faults:
+        clip.doubt = max(clip.doubt, FAULT_DOUBT)
     with contextlib.suppress(FileNotFoundError):  # the clip was erased during the write
         files.save_features(clip, featurise(samples))
+
+
+def _has_labelled_span(clip: Clip, samples: Samples) -> bool:
+    """Whether its times are an import's own. Those of an earlier check are known by being the loudest stretch."""
+    if clip.word_start_s is None or clip.word_end_s is None:
+        return False
+    if clip.level_dbfs is None or not (loudest := quality.locate_word(samples)):
+        return True
+    return max(abs(clip.word_start_s - loudest[0]), abs(clip.word_end_s - loudest[1])) > _SAME_TIME_S

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from kws.audio import SAMPLE_RATE, Samples, TooLongError, decode
+from kws.audio import SAMPLE_RATE, SampleRateError, Samples, TooLongError, TooManyChannelsError, decode
 from kws.errors import InputError
 from kws.manifest import Split
 from kws.quality import is_silent
@@ -17,11 +17,11 @@ from webapp.campaigns.words import lock_word
 from webapp.corpus import files, identity, splitting
 from webapp.corpus.choices import Kind, Reason, Review
 from webapp.corpus.models import Clip, Consent, Erasure, Speaker
+from webapp.corpus.recording.take_limits import MAX_CHANNELS, MAX_TAKE_S, MIN_TAKE_S
 from webapp.jobs.queue import wake
 from webapp.storage.backend import store
 from webapp.web.api import Refusal
 
-MIN_TAKE_S, MAX_TAKE_S = 0.2, 15
 # By speaker and not by address, which a classroom shares. That is an hour and a half of recording without a break.
 MAX_TAKES_PER_DAY = 2000
 
@@ -90,15 +90,25 @@ def _refuse_unwanted(clip: Clip, speaker: Speaker, *, id_is_taken: bool, taken_t
         raise Refusal("daily_limit", message % {"limit": MAX_TAKES_PER_DAY}, HTTPStatus.TOO_MANY_REQUESTS)
 
 
-def decode_take(content: bytes) -> Samples:
+def decode_upload(content: bytes, max_duration_s: int) -> Samples:
     if not content:
         raise Refusal("empty", _("The recording is empty."))
     try:
-        samples = decode(io.BytesIO(content), max_duration_s=MAX_TAKE_S)
+        return decode(io.BytesIO(content), max_duration_s=max_duration_s, max_channels=MAX_CHANNELS)
     except TooLongError as error:
-        raise Refusal("too_long", _("The recording is longer than %(limit)d s.") % {"limit": MAX_TAKE_S}) from error
+        message = _("The recording is longer than %(limit)d s.") % {"limit": max_duration_s}
+        raise Refusal("too_long", message) from error
+    except TooManyChannelsError as error:
+        message = _("The recording has more than %(limit)d channels.") % {"limit": MAX_CHANNELS}
+        raise Refusal("not_audio", message) from error
+    except SampleRateError as error:
+        raise Refusal("not_audio", _("The recording's sample rate is not one that we can read.")) from error
     except InputError as error:
         raise Refusal("not_audio", _("The recording holds no audio that we can read.")) from error
+
+
+def decode_take(content: bytes) -> Samples:
+    samples = decode_upload(content, MAX_TAKE_S)
     if len(samples) < MIN_TAKE_S * SAMPLE_RATE:
         raise Refusal("too_short", _("The recording is too short to hold a word."))
     if is_silent(samples):

@@ -11,6 +11,7 @@ from webapp.web.address_limits import Allowance, client_of
 from webapp.web.api import Refusal
 
 CONSENTS = Allowance(2000, period_s=3600)
+CONVERSIONS = Allowance(300, period_s=3600)  # of demo files that a browser cannot play
 # A session of 21 takes is 1.2 MB, or 3.5 MB from a browser that insists on 48 kHz.
 UPLOAD_BYTES = Allowance(4 << 30, period_s=3600)
 DISCARD_BYTES = 64 << 10  # each leaves a row for good, so it counts as a take

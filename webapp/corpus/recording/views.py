@@ -7,14 +7,14 @@ from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.utils.translation import get_language
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
-from kws import quality
 from kws.manifest import Source
 from webapp.campaigns import consent
+from webapp.campaigns.links import campaign_at
 from webapp.campaigns.models import Campaign
 from webapp.campaigns.sessions import Manner, plan_session
 from webapp.corpus import identity
@@ -22,6 +22,7 @@ from webapp.corpus.recording import takes, upload_limits
 from webapp.corpus.recording.campaign_progress import speakers_so_far
 from webapp.corpus.recording.enrolment import enrol, require_current
 from webapp.corpus.recording.forms import ConsentForm, TraitsForm
+from webapp.corpus.recording.take_limits import take_limits
 from webapp.web.api import bearer, endpoint, parse
 
 
@@ -37,21 +38,10 @@ def consent_context(campaign: Campaign) -> dict[str, Any]:
     }
 
 
-def take_limits() -> dict[str, float]:
-    """The server's limits on a take, with which the recorder tells a volunteer at once what was wrong."""
-    return {
-        "silentDbfs": quality.SILENT_DBFS,
-        "quietDbfs": quality.QUIET_DBFS,
-        "minSnrDb": quality.MIN_SNR_DB,
-        "maxClippedShare": quality.MAX_CLIPPED_SHARE,
-        "maxTakeS": takes.MAX_TAKE_S,
-    }
-
-
 @require_safe
 @gzip_page
 def recorder(request: HttpRequest, slug: str) -> HttpResponse:
-    campaign = get_object_or_404(Campaign.objects.select_related("wake_word"), slug=slug)
+    campaign = campaign_at(slug)
     context = {"manners": Manner.choices, "site_url": settings.SITE_URL, "limits": take_limits()}
     return render(request, "recorder.html", consent_context(campaign) | context)
 
@@ -67,7 +57,7 @@ def consents(request: HttpRequest, slug: str) -> HttpResponse:
     fields = parse(request, ConsentForm)
     upload_limits.admit(request, upload_limits.CONSENTS)
     del fields["adult"]
-    enrolment = enrol(get_object_or_404(Campaign, slug=slug), **fields)
+    enrolment = enrol(campaign_at(slug), **fields)
     body = {
         "code": enrolment.code or None,
         "token": identity.token_of(enrolment.consent),
@@ -101,7 +91,7 @@ def handover(request: HttpRequest) -> HttpResponse:
 
 @endpoint("GET")
 def progress(request: HttpRequest, slug: str) -> HttpResponse:
-    campaign = get_object_or_404(Campaign, slug=slug)
+    campaign = campaign_at(slug)
     return JsonResponse({"speakers": speakers_so_far(campaign), "target": campaign.target_speakers})
 
 

@@ -70,6 +70,13 @@ def test_a_bad_take_is_refused_with_its_cause_and_stores_nothing(volunteer, stor
     assert Speaker.objects.get().split == ""
 
 
+def test_a_take_of_255_channels_is_refused_with_its_cause_before_it_is_decoded(volunteer, monkeypatch):
+    file = io.BytesIO()
+    soundfile.write(file, np.tile(take()[9000:13000, None], 255), 16000, format="OGG")
+    monkeypatch.setattr(soundfile.SoundFile, "read", lambda *_, **__: pytest.fail("decoded"))
+    assert "more than 8 channels" in volunteer().say(content=file.getvalue()).json()["message"]
+
+
 def test_a_take_needs_a_consent_and_a_prompt_that_we_gave(volunteer, stored_files):
     person, address = volunteer(), f"/api/takes/{uuid.uuid4()}"
     assert person.call("PUT", address, new_take(), headers={"X-Prompt": "x:y"}).json()["error"] == "bad_prompt"
