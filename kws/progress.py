@@ -19,3 +19,8 @@ Report: TypeAlias = Callable[[Progress], None]
 def portion(report: Report, start: float, end: float) -> Report:
     """A reporter for one part of a job, which counts from 0 to 1 while the whole goes from `start` to `end`."""
     return lambda progress: report(replace(progress, fraction=start + (end - start) * progress.fraction))
+
+
+def gettext_noop(text: str) -> str:
+    """Marks the name of a stage for `make messages`, so that the site can translate it."""
+    return text

@@ -6,12 +6,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from kws.training.fitting.precision import FAST_TYPE
+
 _MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.98
 _MIN_SIDE = 16  # narrower tensors are filters and biases, not maps between features
 
 
 class Optimiser:
-    """torch's own Muon works in bfloat16, which most CPUs emulate slowly, and its optimisers take seconds to import."""
+    """torch's own Muon needs bfloat16, which many CPUs emulate slowly, and its optimisers take seconds to import."""
 
     def __init__(self, parameters: Iterable[nn.Parameter], *, rate: float, decay: float = 0.0) -> None:
         self._parameters = [parameter for parameter in parameters if parameter.requires_grad]
@@ -51,7 +53,7 @@ def _orthogonalise(matrix: Tensor) -> Tensor:
     """Bring all singular values near 1, by Newton-Schulz iteration with Keller Jordan's coefficients."""
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonalise(matrix.T).T
-    matrix = matrix / (matrix.square().sum().sqrt() + 1e-12)
+    matrix = (matrix / (matrix.square().sum().sqrt() + 1e-12)).to(FAST_TYPE)
     for _ in range(4):
         gram = matrix @ matrix.T
         matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 
 # Each phone, and the IPA that it stands for. The shipped trunk predicts them in this order, after silence.
 _SOUNDS = {
@@ -49,11 +50,43 @@ PHONES = (SILENCE, *_SOUNDS)
 VOWELS = frozenset(PHONES[1:9])
 
 _PHONE_OF = {sound: phone for phone, sounds in _SOUNDS.items() for sound in sounds.split()}
-_SOUND = re.compile("|".join(sorted(_PHONE_OF, key=len, reverse=True)))
+_SYMBOL = re.compile(f"[ˈˌ ]|(?:{'|'.join(sorted(_PHONE_OF, key=len, reverse=True))})ː?")
+
+
+@dataclass(frozen=True, slots=True)
+class Sound:
+    ipa: str  # one of those in the table above
+    is_long: bool = False
+    stress: str = ""  # ˈ or ˌ, on a vowel
+    starts_word: bool = False
+
+    @property
+    def phone(self) -> str:
+        return _PHONE_OF[self.ipa]
+
+    @property
+    def is_vowel(self) -> bool:
+        return self.phone in VOWELS
+
+
+def sounds_in(ipa: str) -> list[Sound]:
+    """Without tones and diacritics. A stress mark may stand before its syllable or before its vowel."""
+    plain = "".join(letter if letter in _PHONE_OF else unicodedata.normalize("NFD", letter)[0] for letter in ipa)
+    sounds, stress, starts_word = list[Sound](), "", False
+    for symbol in _SYMBOL.findall(plain.replace("'", "ˈ").replace(":", "ː")):
+        if symbol == " ":
+            starts_word = bool(sounds)
+        elif symbol in "ˈˌ":
+            stress = symbol
+        else:
+            sound = symbol.rstrip("ː")
+            own, stress = (stress, "") if _PHONE_OF[sound] in VOWELS else ("", stress)
+            sounds.append(Sound(sound, symbol != sound, own, starts_word))
+            starts_word = False
+    return sounds
 
 
 def phones_of(ipa: str) -> list[str]:
-    """Without stress, tone, length or diacritics. A doubled sound is one long one."""
-    plain = "".join(letter if letter in _PHONE_OF else unicodedata.normalize("NFD", letter)[0] for letter in ipa)
-    phones = [_PHONE_OF[sound] for sound in _SOUND.findall(plain)]
+    """A doubled sound is one phone."""
+    phones = [sound.phone for sound in sounds_in(ipa)]
     return [phone for before, phone in zip([SILENCE, *phones], phones, strict=False) if phone != before]
