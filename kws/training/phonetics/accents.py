@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from numpy.random import Generator
 
-from kws.training.phonetics.phones import Sound
+from kws.training.phonetics.phones import Sound, phones_of
 
 # What each phone may drift to, and still be heard as the same word.
 _NEIGHBOURS = {
@@ -50,6 +50,8 @@ _NEIGHBOURS = {
 }
 _VOWEL_DRIFT, _CONSONANT_DRIFT = 0.3, 0.08
 _WEAK_VOWEL_DROPPED, _STRESS_MOVED, _LENGTH_CHANGED = 0.2, 0.2, 0.15
+_SLIGHT = 1 / 3
+_COSTS = {phone: dict.fromkeys(phones_of(near), _SLIGHT) | {phone: 0.0} for phone, near in _NEIGHBOURS.items()}
 
 
 def vary(sounds: Sequence[Sound], rng: Generator) -> list[Sound]:
@@ -80,3 +82,18 @@ def spell(sounds: Sequence[Sound], stand_ins: Mapping[str, str], rng: Generator)
         length = "ː" if sound.is_long and said and not said.endswith("ː") else ""
         letters += [" " if sound.starts_word else "", sound.stress, said, length]
     return "".join(letters)
+
+
+def distance_within(word: Sequence[Sound], speech: Sequence[Sound]) -> float:
+    """How many sounds must change to turn the word into some stretch of the speech.
+
+    What an accent might do counts a third: drifting to a neighbour, and dropping or adding a vowel.
+    """
+    heard = [(sound.phone, _SLIGHT if sound.is_vowel else 1) for sound in speech]
+    row = [0.0] * (len(heard) + 1)
+    for sound in word:
+        costs, dropped = _COSTS[sound.phone], _SLIGHT if sound.is_vowel and sound.stress != "ˈ" else 1
+        above, row = row, [row[0] + dropped]
+        for column, (phone, added) in enumerate(heard):
+            row.append(min(above[column] + costs.get(phone, 1), above[column + 1] + dropped, row[column] + added))
+    return round(min(row), 2)

@@ -70,7 +70,7 @@ def _voice_file(language: str) -> str:
     return _voice_files()[code]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32_768)
 def transcribe(text: str, language: str) -> str:
     """IPA with stress marks."""
     voice, encoded, clauses = _voice_file(language), text.encode(), []

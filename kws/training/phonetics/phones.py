@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 # Each phone, and the IPA that it stands for. The shipped trunk predicts them in this order, after silence.
@@ -90,3 +91,8 @@ def phones_of(ipa: str) -> list[str]:
     """A doubled sound is one phone."""
     phones = [sound.phone for sound in sounds_in(ipa)]
     return [phone for before, phone in zip([SILENCE, *phones], phones, strict=False) if phone != before]
+
+
+def stand_ins(by_phone: Mapping[str, str], *, known: str = "") -> dict[str, str]:
+    """What a voice says for each sound that is not among those `known` to it: its phone, or what `by_phone` has."""
+    return {sound: by_phone.get(phone, phone) for sound, phone in _PHONE_OF.items() if sound not in known.split()}

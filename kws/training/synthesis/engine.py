@@ -3,20 +3,22 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import ClassVar
 
 from numpy.random import Generator
 
 from kws.audio import Samples
-from kws.errors import InputError
+from kws.progress import Report
+from kws.training.phonetics.phones import Sound
 
 
 @dataclass(frozen=True, slots=True)
 class SpeechRequest:
-    """One thing to say."""
+    """One thing to say. An engine reads the text or the sounds, whichever it can; the text may be empty."""
 
     text: str
+    sounds: Sequence[Sound]
+    ending: str  # a punctuation mark, for the melody
     language: str
     voice: str
     speed: float  # 1 is the voice's own
@@ -24,9 +26,13 @@ class SpeechRequest:
 
 
 class Engine(ABC):
+    """Several threads may call `say` at once."""
+
     name: ClassVar[str]
     needs: ClassVar[str]  # what to install, in words
-    weight: ClassVar[int]  # its share of the clips: more for many natural voices
+    weight: ClassVar[int]  # its share of the clips
+    reads_sounds: ClassVar[bool] = True
+    is_natural: ClassVar[bool] = True
 
     @staticmethod
     @abstractmethod
@@ -36,15 +42,8 @@ class Engine(ABC):
     def voices(self, language: str) -> Sequence[str]:
         """Empty if the engine cannot speak the language."""
 
+    def load(self, report: Report) -> None:  # noqa: B027  (most engines have nothing to load)
+        """Download what it needs, or raise `InputError`."""
+
     @abstractmethod
-    def say(self, line: SpeechRequest, rng: Generator) -> Samples: ...
-
-
-def download(repository: str, name: str) -> Path:
-    """A file from the Hugging Face hub, through its cache."""
-    from huggingface_hub import hf_hub_download  # only the `synth` extra has it
-
-    try:
-        return Path(hf_hub_download(repository, name))
-    except OSError as error:
-        raise InputError(f"Cannot download {name} from {repository} on huggingface.co: {error}") from error
+    def say(self, request: SpeechRequest, rng: Generator) -> Samples: ...

@@ -1,4 +1,4 @@
-"""Engines that are programs: espeak-ng, Flite and RHVoice."""
+"""Engines that are programs: Flite and RHVoice. They read only text."""
 
 import shutil
 import subprocess
@@ -10,7 +10,6 @@ from numpy.random import Generator
 
 from kws.audio import Samples, read_audio
 from kws.training.synthesis.engine import Engine, SpeechRequest
-from kws.training.synthesis.phonemes import pick_accent
 
 
 def _record(command: Sequence[str], text: str) -> Samples:
@@ -21,35 +20,11 @@ def _record(command: Sequence[str], text: str) -> Samples:
         return read_audio(path)
 
 
-class Espeak(Engine):
-    name = "espeak"
-    needs = "the program espeak-ng"
-    weight = 4
-
-    # The variants that sound like a person, without the robots and the echoes.
-    _VARIANTS = (
-        "m1 m2 m3 m4 m5 m6 m7 m8 f1 f2 f3 f4 f5 klatt klatt2 klatt3 klatt4 Alex Alicia Andrea Andy Annie Denis Gene "
-        "Lee Mario Michael adam anika aunty belinda benjamin boris caleb david edward grandma grandpa iven john linda "
-        "max michel norbert paul quincy rob shelby steph travis victor whisper whisperf zac"
-    )
-
-    @staticmethod
-    def is_installed() -> bool:
-        return bool(shutil.which("espeak-ng"))
-
-    def voices(self, language: str) -> Sequence[str]:
-        return self._VARIANTS.split()
-
-    def say(self, line: SpeechRequest, rng: Generator) -> Samples:
-        voice = f"{pick_accent(line.language, rng)}+{line.voice}"
-        manner = ["-s", str(round(160 * line.speed)), "-p", str(rng.integers(25, 80)), "-a", "70"]
-        return _record(["espeak-ng", "-v", voice, *manner, "--stdin", "-w"], line.text)
-
-
 class Flite(Engine):
     name = "flite"
     needs = "the program flite"
     weight = 3
+    reads_sounds = False
 
     @staticmethod
     def is_installed() -> bool:
@@ -58,9 +33,9 @@ class Flite(Engine):
     def voices(self, language: str) -> Sequence[str]:
         return ("awb", "kal16", "rms", "slt") if language.startswith("en") else ()
 
-    def say(self, line: SpeechRequest, rng: Generator) -> Samples:
-        manner = ["--setf", f"duration_stretch={1 / line.speed}", "--setf", f"f0_shift={rng.uniform(0.8, 1.4)}"]
-        return _record(["flite", "-voice", line.voice, *manner, "-f", "-", "-o"], line.text)
+    def say(self, request: SpeechRequest, rng: Generator) -> Samples:
+        manner = ["--setf", f"duration_stretch={1 / request.speed}", "--setf", f"f0_shift={rng.uniform(0.8, 1.4)}"]
+        return _record(["flite", "-voice", request.voice, *manner, "-f", "-", "-o"], request.text + request.ending)
 
 
 class RHVoice(Engine):
@@ -69,6 +44,7 @@ class RHVoice(Engine):
     name = "rhvoice"
     needs = "Debian's rhvoice and rhvoice-kyrgyz"
     weight = 3
+    reads_sounds = False
 
     _FOLDER = Path("/usr/share/RHVoice/voices")
     _VOICES = ("azamat", "nazgul")
@@ -80,6 +56,6 @@ class RHVoice(Engine):
     def voices(self, language: str) -> Sequence[str]:
         return self._VOICES if language == "ky" else ()
 
-    def say(self, line: SpeechRequest, rng: Generator) -> Samples:
-        manner = ["-r", str(round(100 * line.speed)), "-t", str(rng.integers(75, 135))]
-        return _record(["RHVoice-test", "-p", line.voice, *manner, "-o"], line.text)
+    def say(self, request: SpeechRequest, rng: Generator) -> Samples:
+        manner = ["-r", str(round(100 * request.speed)), "-t", str(rng.integers(75, 135))]
+        return _record(["RHVoice-test", "-p", request.voice, *manner, "-o"], request.text + request.ending)
