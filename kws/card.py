@@ -20,21 +20,22 @@ class Validation:
     speakers: int
     synthetic: bool  # whether those clips are of synthetic voices
     miss_rate: Estimate
-    background_hours: float
-    false_alarms_per_hour: Estimate | None  # None without background
+    background_hours: float  # not counting synthetic speech
+    false_alarms_per_hour: Estimate | None  # None without real background speech
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ModelCard:
     word: str
     threshold: float
-    calibrated: bool  # whether there was enough held-out background to set the threshold by
+    calibrated: bool  # whether there was enough real held-out speech to set the threshold by
     network: str
     frame_s: float = 0.04
     real_speakers: int = 0  # who said the word in the clips trained on
     synthetic_voices: int = 0
     positives: int = 0
-    background_hours: float = 0.0  # trained on
+    background_hours: float = 0.0  # trained on, not counting synthetic speech
+    synthetic_background_hours: float = 0.0
     origins: tuple[str, ...] = ()  # the data sets and engines trained on
     started_from: str = "trunk"  # or "starter"
     seed: int = 0

@@ -15,6 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--teacher", default="openai/whisper-base", help="a hub name or a folder (default: %(default)s)"
     )
+    parser.add_argument("--transcripts", type=Path, metavar="FILE", help="what is said, so that it learns phones too")
+    parser.add_argument("--trunk", type=Path, help="a trunk to go on from (default: random weights)")
     parser.add_argument("--network", choices=NETWORKS, default=NETWORKS[0])
     parser.add_argument("--steps", type=int, default=21000, help="default: %(default)s")
     parser.add_argument("--seed", type=int, default=0)
@@ -35,7 +37,7 @@ def run(args: Namespace) -> None:
             work=args.work,
             out=args.out,
             report=report,
+            transcripts=args.transcripts,
+            start=args.trunk,
         )
-    print(
-        f"Wrote {args.out}. Train from it with: kws train --network {args.network} --trunk {args.out} --no-starter ..."
-    )
+    print(f"Wrote {args.out}. Train from it with: kws train --network {args.network} --trunk {args.out} ...")

@@ -6,14 +6,23 @@ from pathlib import Path
 
 from kws.cli.progress import progress_bar
 from kws.formats.shared.tables import read_lines
+from kws.training.phonetics.pronunciation import guess_language
 from kws.training.synthesis import DEFAULT_POSITIVES, ENGINES, synthesise
+
+
+def add_pronunciation(parser: ArgumentParser) -> None:
+    parser.add_argument("--language", help="an eSpeak NG code, such as ky or en (default: guessed from the letters)")
+    for name, text in {
+        "--pronunciation": "ways to say the word, each a respelling or /IPA/ (default: as eSpeak NG reads it)",
+        "--confusables": "words that must not fire",
+    }.items():
+        parser.add_argument(name, nargs="+", action="extend", default=[], metavar="TEXT", help=text)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--word", required=True)
-    parser.add_argument("--language", required=True, help="an espeak-ng code, such as ky or en")
+    add_pronunciation(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--confusables", nargs="+", default=[], metavar="TEXT", help="words that must not fire")
     parser.add_argument("--sentences", type=Path, metavar="FILE", help="ordinary sentences, one a line")
     parser.add_argument("--positives", type=int, default=DEFAULT_POSITIVES, help="default: %(default)s")
     parser.add_argument("--engines", nargs="+", choices=list(ENGINES), help="default: all that are installed")
@@ -25,7 +34,8 @@ def run(args: Namespace) -> None:
         manifest = synthesise(
             word=args.word,
             confusables=args.confusables,
-            language=args.language,
+            language=args.language or guess_language(args.word),
+            pronunciations=args.pronunciation,
             out=args.out,
             positives=args.positives,
             report=report,

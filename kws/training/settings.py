@@ -5,8 +5,9 @@ from pathlib import Path
 
 from kws.detector import Detector
 from kws.errors import InputError
-from kws.manifest import words_of
 from kws.models import STARTER, TRUNKS
+from kws.spelling import same_word, words_of
+from kws.training.phonetics.pronunciation import guess_language
 
 NETWORKS = tuple(TRUNKS)
 DEFAULT_STEPS = 1000
@@ -21,6 +22,11 @@ class Settings:
     false_alarms_per_hour: float = 0.5  # what the threshold is set for
     starter: Path | None = STARTER  # a model to go on from, if it has the same word and network
     trunk: Path | None = None  # what to start from otherwise, if not the network's shipped trunk
+    language: str = ""  # an eSpeak NG code; if empty, it is guessed from the word's letters
+    pronunciations: tuple[str, ...] = ()  # respellings or IPA, where eSpeak NG reads the word wrongly
+    confusables: tuple[str, ...] = ()  # for the synthetic voices to say, beside those that are found
+    synthesise: bool = True  # if not, no voice says the word and nothing is downloaded; background is still made
+    cache: Path | None = None  # keeps what is made for the next run, if not the user's cache folder
 
     def __post_init__(self) -> None:
         if not words_of(self.word):
@@ -32,10 +38,20 @@ class Settings:
         if not 0 < self.false_alarms_per_hour <= 60:
             raise InputError("The rate of false alarms must be above 0 and at most 60 an hour.")
 
+    @property
+    def spoken_language(self) -> str:
+        return self.language or guess_language(self.word)
+
     def matching_starter(self) -> Detector | None:
-        """The starter, if this run can go on from it."""
+        """The starter, if this run can go on from it. Any but the shipped one must fit, since the user chose it."""
         if self.starter is None:
             return None
         starter = Detector.load(self.starter)
-        matches = words_of(starter.word) == words_of(self.word) and starter.card.network == self.network
-        return starter if matches else None
+        if same_word(starter.word, self.word) and starter.card.network == self.network:
+            return starter
+        if self.starter != STARTER:
+            raise InputError(
+                f"{self.starter} is a {starter.card.network} model of «{starter.word}», "
+                f"so it cannot start a {self.network} model of «{self.word}»."
+            )
+        return None

@@ -8,13 +8,22 @@ from kws import Detector
 from kws.models import STARTER_INT8
 from kws.training.settings import Settings
 from kws.training.synthesis import synthesise
-from tests.needs import need_module, need_program
+from tests.needs import need_module
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline(tmp_path_factory):
+    """No test downloads a voice, or leaves synthetic speech in the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="session")
 def spoken(tmp_path_factory):
     """The folder and the manifest of some 150 clips for the word "banana"."""
-    need_program("espeak-ng")
+    need_module("espeakng_loader")
     out = tmp_path_factory.mktemp("spoken")
     manifest = synthesise(
         word="banana", confusables=["bandana"], language="en", out=out, positives=54, engines=["espeak"], report=print

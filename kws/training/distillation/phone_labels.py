@@ -26,7 +26,7 @@ from kws.training.phonetics.phones import PHONES
 _WIDTH, _DILATIONS = 160, (1, 1)
 _LOOKAHEAD = 4  # frames: half of what those layers hear
 _PASSES, _BATCH_FRAMES = 10, 2000
-# Dividing by each phone's frequency spreads a phone over its frames. Plain CTC would mark one, and call the rest silence.
+# Dividing by a phone's frequency spreads it over its frames. Plain CTC would mark one, and call the rest silence.
 _PRIOR_WEIGHT = 0.8
 # Nats a frame. A transcript that fits worse than this was misread, as eSpeak NG misreads Japanese or Thai.
 _MAX_MISFIT = 1.0
@@ -72,7 +72,9 @@ def label_phones(
         for batch in batches:
             heard = _read(reader, _padded(features, batch))
             aligned, misfit = _align(heard, batch, prior)
-            for utterance, mixed, is_misread in zip(batch, (aligned + heard.exp()) / 2, misfit > _MAX_MISFIT, strict=True):
+            for utterance, mixed, is_misread in zip(
+                batch, (aligned + heard.exp()) / 2, misfit > _MAX_MISFIT, strict=True
+            ):
                 if not is_misread:
                     labels[utterance.frames] = mixed[: _length(utterance)].numpy()
     return labels

@@ -11,8 +11,9 @@ from transformers import WhisperFeatureExtractor, WhisperModel
 
 from kws.audio import SAMPLE_RATE, Samples
 from kws.errors import InputError
-from kws.progress import Progress, Report
+from kws.progress import Progress, Report, gettext_noop
 from kws.training.data.audio_cache import AudioCache, Span
+from kws.training.fitting.precision import FAST_TYPE
 
 COMPONENTS = 128
 # Half of Whisper's own window takes a fifth less time, and the features keep a cosine of 0.96 with the full ones.
@@ -28,7 +29,7 @@ class Teacher:
         """`name` is a Whisper model on the Hugging Face hub, or a folder that holds one."""
         try:
             self._features = WhisperFeatureExtractor.from_pretrained(name)
-            self._encoder = WhisperModel.from_pretrained(name, dtype=torch.float32).encoder
+            self._encoder = WhisperModel.from_pretrained(name, dtype=FAST_TYPE).encoder
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot load the Whisper model {name}: {error}") from error
         self.width: int = self._encoder.config.d_model
@@ -38,11 +39,11 @@ class Teacher:
         """Frames x width. The encoder's own `forward` accepts nothing but 30 s."""
         encoder = self._encoder
         mels = self._features(samples, sampling_rate=SAMPLE_RATE, padding="longest", return_tensors="pt")
-        hidden = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mels["input_features"])))).mT
+        hidden = functional.gelu(encoder.conv2(functional.gelu(encoder.conv1(mels["input_features"].to(FAST_TYPE))))).mT
         hidden = hidden + encoder.embed_positions.weight[: hidden.shape[1]]
         for layer in encoder.layers:
             hidden = layer(hidden, None)
-        frames: Tensor = encoder.layer_norm(hidden).reshape(-1, 2, self.width).mean(dim=1)
+        frames: Tensor = encoder.layer_norm(hidden).float().reshape(-1, 2, self.width).mean(dim=1)
         return frames
 
 
@@ -53,7 +54,7 @@ def write_targets(teacher: Teacher, cache: AudioCache, out: Path, report: Report
     with tempfile.TemporaryFile(dir=out.parent) as file:
         encoded = np.memmap(file, np.float16, "w+", shape=(windows, _FRAMES, teacher.width))
         for index in range(windows):
-            report(Progress("Listening with Whisper", index / windows))
+            report(Progress(gettext_noop("Listening with Whisper"), index / windows))
             encoded[index] = teacher.encode(cache.read(Span(index * WINDOW, WINDOW))).numpy()
         sample = torch.tensor(encoded[:: -(-windows // _WINDOWS_FOR_STATISTICS)]).float()
         by_position = sample.mean(dim=0)

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from kws.card import ModelCard
 from kws.detector import Detector
-from kws.progress import Progress, Report, portion
+from kws.progress import Progress, Report, gettext_noop, portion
 from kws.training.data.audio_cache import Span
 from kws.training.data.batches import Batch, BatchSampler
 from kws.training.data.corpus import Corpus, hours_of
@@ -19,6 +19,7 @@ from kws.training.data.snippets import as_snippets
 from kws.training.export.onnx_file import to_detector
 from kws.training.fitting import scanning
 from kws.training.fitting.optimiser import Optimiser
+from kws.training.fitting.precision import run_fast
 from kws.training.fitting.validation import Validator
 from kws.training.networks.network import Network, pick_device
 
@@ -35,7 +36,6 @@ class Recipe:
     head_rate: float
     held_layers: int = 0  # of the trunk, from its input on: they stay as they are
     dropout: float = 0.0  # of the trunk's features
-    anchor: float = 0.0  # the weight on answering, away from the word, as the starting weights do
     run_steps: float = math.inf  # more steps are shared among runs of at least so many, each from the same start
 
 
@@ -71,8 +71,7 @@ def _run(
     """Leave the chosen checkpoint in `network`, and return its number of steps."""
     device, steps = pick_device(), card.steps
     network.to(device)
-    original = copy.deepcopy(network).requires_grad_(False).eval()
-    network.train(not recipe.anchor)  # the little data of an anchored run must not move the normalisation
+    network.train()
     for layer in list(network.trunk.children())[: recipe.held_layers]:
         layer.requires_grad_(False)
     optimisers = [
@@ -81,20 +80,17 @@ def _run(
     ]
     checks = {steps * (index + 1) // _ROUNDS for index in range(_ROUNDS)}
     lowest_cost, setbacks = float("inf"), 0
-    kept_step, kept = 0, original.state_dict()
+    kept_step, kept = 0, copy.deepcopy(network.state_dict())
     for step in range(1, steps + 1):
         batch = scenes.batch()
         features = batch.features.to(device)
-        heard = functional.dropout(network.trunk(features), recipe.dropout)
+        heard = functional.dropout(run_fast(network.trunk, features), recipe.dropout)
         logits = network.head(heard).view(batch.judged.shape).cpu()
         loss = _max_pooling_loss(logits, batch)
-        if recipe.anchor:
-            drift = logits - original(features).view(batch.judged.shape).cpu()
-            loss = loss + recipe.anchor * drift[batch.judged & ~batch.is_positive[:, None]].square().mean()
         torch.autograd.backward(loss)
         for optimiser in optimisers:
             optimiser.step((step - 1) / steps)
-        report(Progress("Training", step / steps, loss.item()))
+        report(Progress(gettext_noop("Training"), step / steps, loss.item()))
         if step not in checks:
             continue
         detector = to_detector(network, card)
@@ -105,7 +101,7 @@ def _run(
             kept_step, kept = step, copy.deepcopy(network.state_dict())
         if setbacks > _PATIENCE or step == steps:
             break
-        report(Progress("Mining hard negatives", step / steps))
+        report(Progress(gettext_noop("Finding what it gets wrong"), step / steps))
         scenes.hard += _mine(detector, scenes.corpus, steps, scenes.rng)
     network.load_state_dict(kept)
     return kept_step

@@ -1,4 +1,4 @@
-"""eSpeak NG, which pronounces and speaks some 130 languages. Its library comes in a wheel, so nothing else is needed."""
+"""eSpeak NG, which pronounces and speaks some 130 languages. Its library comes in a wheel."""
 
 import ctypes
 import re

@@ -11,9 +11,10 @@ from numpy.random import Generator
 
 from kws.audio import SAMPLE_RATE, Samples, encode_wav
 from kws.errors import InputError
-from kws.manifest import MANIFEST_NAME, Manifest, Recording, Segment, Source, Split, holds_word, words_of
+from kws.manifest import MANIFEST_NAME, Manifest, Recording, Segment, Source, Split
 from kws.progress import Progress, Report, gettext_noop, portion
 from kws.quality import locate_word
+from kws.spelling import Match, holds_word, match, words_of
 from kws.training.phonetics.accents import vary
 from kws.training.phonetics.pronunciation import Pronunciation, pronunciations_of, read_aloud
 from kws.training.synthesis import script
@@ -59,12 +60,40 @@ def synthesise(
     """
     if positives < 1:
         raise InputError("The number of positives must be at least 1.")
-    speaking = open_engines(engines, language, portion(report, 0, 0.1))
-    report(Progress(gettext_noop("Finding words that sound alike"), 0.1))
+    manifest = record_clips(
+        open_engines(engines, language, portion(report, 0, 0.1)),
+        word=word,
+        language=language,
+        pronunciations=pronunciations,
+        confusables=confusables,
+        sentences=sentences or (),
+        positives=positives,
+        seed=seed,
+        out=out,
+        report=portion(report, 0.1, 1),
+    )
+    report(Progress(gettext_noop("Done"), 1.0))
+    return manifest
+
+
+def record_clips(
+    engines: Sequence[Engine],
+    *,
+    word: str,
+    language: str,
+    pronunciations: Sequence[str],
+    confusables: Sequence[str],
+    positives: int,
+    out: Path,
+    report: Report,
+    sentences: Sequence[str] = (),
+    seed: int = 0,
+) -> Manifest:
+    report(Progress(gettext_noop("Finding words that sound alike"), 0))
     rng = np.random.default_rng(seed)
     said = pronunciations_of(word, language, pronunciations)
-    texts = _write_texts(word, said, confusables, sentences or (), language, positives, rng)
-    speaking = [engine for engine in speaking if engine.reads_sounds or any(each.text for each in said)]
+    texts = _write_texts(word, said, confusables, sentences, language, positives, rng)
+    speaking = [engine for engine in engines if engine.reads_sounds or any(each.text for each in said)]
     if not speaking:
         raise InputError("These engines cannot read IPA. Give a respelling, or add another engine.")
     total_weight, plan = sum(engine.weight for engine in speaking), []
@@ -76,12 +105,11 @@ def synthesise(
     with ThreadPoolExecutor(THREADS) as pool:
         # Mixed, so that the slow engines do not all come last and spoil the estimate of the time left.
         for done, segment in enumerate(pool.map(_record, sorted(plan, key=lambda clip: clip.seed))):
-            report(Progress(gettext_noop("Making synthetic voices"), 0.1 + 0.9 * done / len(plan)))
+            report(Progress(gettext_noop("Making synthetic voices"), done / len(plan)))
             segments.append(segment)
     recorded = {segment.id: segment for segment in segments if segment}
     manifest = Manifest.of(recorded[clip.segment.id] for clip in plan if clip.segment.id in recorded)
     manifest.write(out / MANIFEST_NAME)
-    report(Progress(gettext_noop("Done"), 1.0))
     return manifest
 
 
@@ -108,6 +136,7 @@ def _write_texts(
     avoided = [*said, read_aloud(word, language)]  # a correction does not make the word's own spelling another word
     found = script.confusables(word, avoided, language, [*sentences, *named], _CONFUSABLES, rng)
     phrases = script.phrases(avoided, language, sentences, max(count, 20), rng)
+    found, phrases = ([each for each in kind if match(each.text, word) is Match.NO] for kind in (found, phrases))
     if not phrases:
         raise InputError(f"Every sentence sounds too much like «{word}» to serve as other speech.")
     confusables = found + own * max(1, len(found) // max(1, len(own)))
@@ -147,7 +176,7 @@ def _plan(
 def _record(clip: _PlannedClip) -> Segment | None:
     """None if the voice said nothing."""
     samples = tidy(clip.engine.say(clip.request, np.random.default_rng(clip.seed)))
-    if not (located := locate_word(samples)):
+    if not (located := locate_word(samples, clip.segment.text)):
         return None
     clip.segment.recording.path.write_bytes(encode_wav(samples))
     return replace(clip.segment, start_s=located[0], end_s=located[1])

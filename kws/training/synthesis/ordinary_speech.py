@@ -54,7 +54,9 @@ def _speak_file(engine: Engine, number: int, language: str, out: Path) -> list[S
             file.write(samples := tidy(engine.say(request, rng)))
             end_s = start_s + len(samples) / SAMPLE_RATE
             text = f"/{said.ipa}/"
-            segments.append(Segment(f"{name}-{len(segments)}", recording, name, Source.PODCAST, text, start_s, end_s, split))
+            segments.append(
+                Segment(f"{name}-{len(segments)}", recording, name, Source.PODCAST, text, start_s, end_s, split)
+            )
             start_s = end_s
     return segments
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from numpy.random import Generator
 
-from kws.manifest import words_of
+from kws.spelling import words_of
 from kws.training.phonetics.accents import distance_within, spell
 from kws.training.phonetics.phones import Sound
 from kws.training.phonetics.pronunciation import Pronunciation, read_aloud

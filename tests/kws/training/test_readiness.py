@@ -4,30 +4,33 @@ import pytest
 
 from kws.errors import InputError
 from kws.manifest import Manifest, Recording, Segment, Source, Split
+from kws.models import STARTER_INT8
 from kws.training.readiness import missing_for
 from kws.training.settings import Settings
 
 
 def missing(manifest, word):
-    return missing_for(manifest, Settings(word))
+    return missing_for(manifest, Settings(word, synthesise=False))
 
 
 def clips(count, source, text="", split=Split.TRAIN):
     return Manifest.of([Segment("a", Recording("a", Path("absent.wav")), "a", source, text, split=split)] * count)
 
 
-def test_three_takes_and_three_other_words_are_enough_for_the_starters_word():
-    assert missing(clips(3, Source.POSITIVE, "акылай") + clips(3, Source.CONFUSABLE), "Акылай") == []
+def test_with_synthetic_voices_nothing_is_needed():
+    assert missing_for(Manifest(), Settings("alexa")) == []
 
 
-def test_a_new_word_is_told_what_it_has_and_what_it_needs():
-    positives, others = missing(clips(3, Source.POSITIVE, "alexa") + clips(4, Source.BASE_NEG), "alexa")
-    assert "at least 20 clips of «alexa» in the train split; it has 3" in positives
-    assert "no background speech and 4 such clips" in others
+def test_without_them_three_takes_are_needed():
+    assert missing(clips(3, Source.POSITIVE, "акылай"), "Акылай") == []
+    (lack,) = missing(clips(2, Source.POSITIVE, "alexa") + clips(4, Source.BASE_NEG), "alexa")
+    assert "at least 3 clips of «alexa» in the train split; it has 2" in lack
 
 
-def test_background_speech_stands_in_for_other_words():
-    assert missing(clips(20, Source.POSITIVE, "alexa") + clips(1, Source.PODCAST), "alexa") == []
+def test_a_starter_of_another_word_is_refused_unless_it_is_the_shipped_one():
+    assert Settings("alexa").matching_starter() is None
+    with pytest.raises(InputError, match="cannot start a distilled model of «alexa»"):
+        Settings("alexa", starter=STARTER_INT8).matching_starter()
 
 
 def test_sentences_and_held_out_takes_do_not_count():

@@ -1,3 +1,4 @@
+import sys
 from collections import defaultdict
 
 import numpy as np
@@ -8,12 +9,14 @@ from kws.errors import InputError
 from kws.formats import read_dataset
 from kws.manifest import Source, Split
 from kws.splits import refuse_leaks
-from kws.training.synthesis import installed_engines, script, synthesise
-from tests.needs import need_program
+from kws.training.phonetics.pronunciation import pronunciations_of
+from kws.training.synthesis import ENGINES, installed_engines, preview, script, synthesise
+from kws.training.synthesis.voices import open_engines
+from tests.needs import need_module, need_program
 
 
 def speak(out, **options):
-    need_program("espeak-ng")
+    need_module("espeakng_loader")
     defaults = {"word": "Акылай", "confusables": [], "language": "ky", "positives": 4, "engines": ["espeak"]}
     return synthesise(out=out, report=print, **defaults | options)
 
@@ -54,14 +57,14 @@ def test_engines_that_speak_the_language_share_the_work(tmp_path):
 
 
 def test_no_negative_holds_the_word_or_is_one_sound_from_it():
-    need_program("espeak-ng")
+    need_module("espeakng_loader")
     sentences = ["Акылай келди", "бакылай", "акыл ай", "аклай", "жакшы күн"]
-    found = script.phrases(sentences, "Акылай", "ky", 100, np.random.default_rng(0))
-    assert set(found) == {"келди", "ай", "акыл", "жакшы", "күн", "жакшы күн"}
+    found = script.phrases(pronunciations_of("Акылай", "ky"), "ky", sentences, 100, np.random.default_rng(0))
+    assert {phrase.text for phrase in found} == {"келди", "ай", "акыл", "жакшы", "күн", "жакшы күн"}
 
 
 def test_a_language_without_sentences_gets_numbers(tmp_path):
-    phrases = speak(tmp_path, word="merhaba", language="tr").select(Source.BASE_NEG)
+    phrases = speak(tmp_path, word="salom", language="uz").select(Source.BASE_NEG)
     assert phrases
     assert all(segment.text.isdigit() for segment in phrases)
 
@@ -82,7 +85,40 @@ def test_a_bad_request_names_its_cause(tmp_path, options, cause):
 
 
 def test_without_espeak_no_engine_is_installed(monkeypatch, tmp_path):
-    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "espeakng_loader", None)
     assert installed_engines() == []
-    with pytest.raises(InputError, match="needs the program espeak-ng"):
+    with pytest.raises(InputError, match="needs the `train` extra"):
         synthesise(word="a", confusables=[], language="en", out=tmp_path, report=print)
+
+
+def test_confusables_are_things_that_people_say():
+    word = pronunciations_of("hey marvin", "en")
+    found = {each.text for each in script.confusables("hey marvin", word, "en", [], 40, np.random.default_rng(0))}
+    assert {"hey martin", "marvin", "hey"} <= found
+    assert not {"hey marvin", "hay marvin"} & found
+    wordfreq = need_module("wordfreq")
+    assert all(wordfreq.zipf_frequency(part, "en") > 2.5 for text in found for part in text.split())
+
+
+def test_a_corrected_word_is_not_its_own_confusable(tmp_path):
+    clips = speak(tmp_path, word="اتجاه", language="ar", pronunciations=["ittiˈdʒaːh"], positives=54)
+    assert {segment.text for segment in clips.select(Source.POSITIVE)} == {"اتجاه"}
+    assert not [segment.text for segment in clips.select(Source.CONFUSABLE) if segment.text.endswith("تجاه")]
+
+
+def test_a_correction_changes_what_is_heard():
+    plain, respelt, in_ipa = (preview("Nike", "en", correction) for correction in ("", "nigh-key-key", "/ˈnaɪkiki/"))
+    assert len(respelt) > 1.1 * len(plain) < len(in_ipa)
+
+
+def test_a_voice_that_cannot_be_downloaded_is_passed_over_with_a_note_unless_it_was_asked_for(monkeypatch):
+    def refuse(self, report):
+        raise InputError("No network.")
+
+    for engine in ("piper", "kokoro"):
+        monkeypatch.setattr(ENGINES[engine], "load", refuse)
+    reports = []
+    assert [engine.name for engine in open_engines(None, "tr", reports.append)] == ["espeak"]
+    assert [each.note for each in reports] == [f"No network. Going on without {name}." for name in ("piper", "kokoro")]
+    with pytest.raises(InputError, match="No network"):
+        open_engines(["piper"], "tr", print)

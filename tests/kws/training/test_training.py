@@ -13,13 +13,12 @@ torch = need_module("torch")
 from kws import Detector
 from kws.audio import encode_wav, read_audio
 from kws.errors import InputError
-from kws.evaluation.metrics import Background, Trial
-from kws.evaluation.scoring import Scores, score
+from kws.evaluation.scoring import score
 from kws.manifest import Manifest, Recording, Segment, Source, Split
 from kws.training.data.audio_cache import AudioCache, Span
 from kws.training.data.augment import Haste
 from kws.training.data.batches import BatchSampler
-from kws.training.data.corpus import Corpus, load_corpus
+from kws.training.data.corpus import load_corpus
 from kws.training.data.snippets import cut_snippets
 from kws.training.export.quantise import quantise
 from kws.training.fitting import loop, scanning
@@ -55,6 +54,7 @@ def test_the_card_in_the_file_says_what_was_trained_on(spoken, trained):
     assert (card.real_speakers, card.synthetic_voices) == (0, len(spoken[1].select(Source.POSITIVE, split=Split.TRAIN)))
     assert card.validation.positives == len(spoken[1].select(Source.POSITIVE, split=Split.VALIDATION))
     assert card.validation.false_alarms_per_hour is None
+    assert card.background_hours == 0 < card.synthetic_background_hours
 
 
 def test_progress_runs_from_0_to_1_without_going_back(trained):
@@ -103,7 +103,7 @@ def test_one_speaker_can_retrain_the_starter_without_its_forgetting(tmp_path):
     untouched = Segment("test", Recording("test", tmp_path / "test.wav"), "you", Source.POSITIVE, "Акылай")
     manifest = mine + Manifest.of([replace(untouched, split=Split.TEST)])
 
-    card = train(manifest, Settings("Акылай", steps=20), tmp_path / "model.onnx", print)
+    card = train(manifest, Settings("Акылай", steps=20, synthesise=False), tmp_path / "model.onnx", print)
 
     assert (card.started_from, card.calibrated, card.validation) == ("starter", False, None)
     point = score(Detector.load(tmp_path / "model.onnx"), clips).at(card.threshold)
@@ -112,8 +112,8 @@ def test_one_speaker_can_retrain_the_starter_without_its_forgetting(tmp_path):
 
 def test_too_little_data_a_leak_and_a_foreign_trunk_are_refused(spoken, tmp_path):
     manifest, out = spoken[1], tmp_path / "model.onnx"
-    with pytest.raises(InputError, match="at least 20 clips of «banana»"):
-        train(Manifest(manifest.segments[:9]), Settings("banana"), out, print)
+    with pytest.raises(InputError, match="at least 3 clips of «banana»"):
+        train(Manifest(manifest.segments[:3]), Settings("banana", synthesise=False), out, print)
     leak = replace(manifest.select(split=Split.TRAIN).segments[0], speaker="another", split=Split.TEST)
     with pytest.raises(InputError, match="same audio"):
         train(manifest + Manifest.of([leak]), Settings("banana"), out, print)
@@ -184,43 +184,7 @@ def test_mining_finds_the_stretch_that_tempts_the_model(spoken, trained, tmp_pat
     assert np.sum(cache.read(found) ** 2) > 0.9 * np.sum(word**2)
 
 
-@pytest.mark.parametrize(("hours", "calibrated"), [(0.5, False), (3, True)])
-def test_the_threshold_holds_on_background_that_it_has_not_seen(tmp_path, hours, calibrated):
-    rng = np.random.default_rng(0)
-
-    def background(hours):
-        logits = rng.exponential(1.0, int(hours * 90_000)) - 14
-        return Background([(1 / (1 + np.exp(-logits))).astype(np.float32)], 0.04)
-
-    validator = Validator(Corpus(AudioCache(tmp_path / "cache"), speech=[Span(0, int(hours * 3600 * 16000))]), rng)
-    threshold = validator.threshold(Scores([], [], background(hours)), background(hours), 0.5, cautious=0.9)
-    assert validator.is_enough_for(0.5) is calibrated
-    if calibrated:
-        assert 0.03 < background(100).alarms(threshold) / 100 < 1
-    else:
-        assert threshold == 0.9
-
-
-def test_slack_between_background_and_positives_raises_the_threshold(spoken, tmp_path):
-    corpus = load_corpus(spoken[1].select(split=Split.VALIDATION), AudioCache(tmp_path / "cache"), print)
-    validator = Validator(replace(corpus, speech=[Span(0, 3 * 3600 * 16000)]), np.random.default_rng(0))
-    background = Background([np.full(270_000, 0.01, np.float32)], 0.04)
-
-    def threshold(score):
-        return validator.threshold(Scores([Trial("a", "clean", score)], [], background), background, 0.5, cautious=0.9)
-
-    assert threshold(0.001) == pytest.approx(0.01)
-    assert threshold(0.99) == pytest.approx(0.091, abs=1e-3)  # a quarter of the way, in the logit
-
-
-def test_calls_that_tempt_the_model_raise_the_threshold(tmp_path):
-    corpus = Corpus(AudioCache(tmp_path / "cache"), speech=[Span(0, 3 * 3600 * 16000)])
-    quiet, tempted = (Background([np.full(270_000, level, np.float32)], 0.04) for level in (0.01, 0.4))
-    threshold = Validator(corpus, np.random.default_rng(0)).threshold(Scores([], [], quiet), tempted, 0.5, cautious=0.9)
-    assert threshold == pytest.approx(0.4)
-
-
-def test_unbroken_sound_is_cut_into_calls_of_a_word_or_two():
+def test_unbroken_sound_is_cut_into_snippets_of_a_word_or_two():
     rng = np.random.default_rng(0)
     calls = cut_snippets(rng.normal(0, 0.1, 20 * 16000).astype(np.float32), rng)
     is_sound = np.abs(calls).reshape(-1, 160).max(axis=1) > 0
