@@ -136,11 +136,16 @@ def _write_texts(
     avoided = [*said, read_aloud(word, language)]  # a correction does not make the word's own spelling another word
     found = script.confusables(word, avoided, language, [*sentences, *named], _CONFUSABLES, rng)
     phrases = script.phrases(avoided, language, sentences, max(count, 20), rng)
-    found, phrases = ([each for each in kind if match(each.text, word) is Match.NO] for kind in (found, phrases))
+    found, phrases = ([each for each in kind if _is_spelt_otherwise(each.text, word)] for kind in (found, phrases))
     if not phrases:
         raise InputError(f"Every sentence sounds too much like «{word}» to serve as other speech.")
     confusables = found + own * max(1, len(found) // max(1, len(own)))
     return {Source.POSITIVE: said, Source.CONFUSABLE: confusables, Source.BASE_NEG: phrases}
+
+
+def _is_spelt_otherwise(text: str, word: str) -> bool:
+    """Where eSpeak NG misreads the word, it misreads a longer word that has the same letters in it too."""
+    return match(text, word) is Match.NO and " ".join(words_of(word)) not in text
 
 
 def _plan(
@@ -166,7 +171,7 @@ def _plan(
             if source is Source.POSITIVE and engine.reads_sounds and rng.random() < _VARIED_SHARE:
                 request = replace(request, text="", sounds=vary(request.sounds, rng))
             name, speaker = f"{engine.name}-{voice}-{turn:05}-{source}", f"{engine.name}-{voice}"
-            recording = Recording(name, out / f"{name}.wav", engine.name, synthetic=True)
+            recording = Recording(name, out / f"{name}.wav", engine.name, synthetic=True, original_path=f"{name}.wav")
             text = word if source is Source.POSITIVE else said.text or f"/{said.ipa}/"
             segment = Segment(name, recording, speaker, source, text, split=splits[voice])
             plan.append(_PlannedClip(engine, request, segment, int(rng.integers(2**63))))

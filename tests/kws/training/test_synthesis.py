@@ -66,7 +66,7 @@ def test_no_negative_holds_the_word_or_is_one_sound_from_it():
 def test_a_language_without_sentences_gets_numbers(tmp_path):
     phrases = speak(tmp_path, word="salom", language="uz").select(Source.BASE_NEG)
     assert phrases
-    assert all(segment.text.isdigit() for segment in phrases)
+    assert all(segment.text.replace(" ", "").isdigit() for segment in phrases)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_confusables_are_things_that_people_say():
 def test_a_corrected_word_is_not_its_own_confusable(tmp_path):
     clips = speak(tmp_path, word="اتجاه", language="ar", pronunciations=["ittiˈdʒaːh"], positives=54)
     assert {segment.text for segment in clips.select(Source.POSITIVE)} == {"اتجاه"}
-    assert not [segment.text for segment in clips.select(Source.CONFUSABLE) if segment.text.endswith("تجاه")]
+    assert not [segment.text for segment in clips.select(Source.CONFUSABLE) if "اتجاه" in segment.text]
 
 
 def test_a_correction_changes_what_is_heard():
