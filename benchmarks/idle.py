@@ -11,5 +11,5 @@ if __name__ == "__main__":
     with new_site() as parent:
         time.sleep(_SETTLING_S)
         children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
-        megabytes = [usage(int(pid))[1] for pid in (parent, *children)]
+        megabytes = [usage(pid)[1] for pid in (parent, *map(int, children))]
     print(" + ".join(f"{each:.0f}" for each in megabytes), f"= {sum(megabytes):.0f} MB resident")

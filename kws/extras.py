@@ -6,7 +6,8 @@ from importlib import metadata
 
 _EXTRA_OF_MODULE = {
     **dict.fromkeys(("av", "pyarrow", "threadpoolctl"), "formats"),
-    **dict.fromkeys(("torch", "onnx", "sklearn", "scipy", "huggingface_hub", "espeakng_loader"), "train"),
+    **dict.fromkeys(("torch", "onnx", "sklearn", "scipy"), "train"),
+    **dict.fromkeys(("espeakng_loader", "huggingface_hub", "platformdirs", "wordfreq"), "train"),
     "transformers": "distil",
 }
 _CPU_TORCH = "--no-deps --index-url https://download.pytorch.org/whl/cpu torch==2.13.0"

@@ -19,7 +19,7 @@ _HELP = """usage: akylai COMMAND [--help]
   restore         Make a new site from such an archive
   verify          Check the stored files against the database
   health          Say which parts of the site work
-  confirm_date    Let expired recordings be erased again, after a long pause or a jump of the clock
+  confirm_date    Let recordings expire again, after a long pause or a jump of the clock
   changepassword  Set a staff member's password
 
 AKYLAI_DATA names the data folder. `akylai help --commands` lists Django's commands too."""

@@ -26,7 +26,7 @@ limits = ConnectionLimits()
 
 
 class HttpProtocol(HttpToolsProtocol):
-    def connection_made(self, transport: Any) -> None:  # type: ignore[override]
+    def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
         with contextlib.suppress(OSError):  # some sandboxes lack it
             transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, _TCP_NOTSENT_LOWAT, _UNSENT_BYTES)
