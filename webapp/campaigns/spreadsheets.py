@@ -54,7 +54,7 @@ def _workbook_sheets(content: bytes) -> dict[str, Cells]:
         sheets = {}
         for sheet in book.worksheets:
             if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # some programs state a wrong size
+                sheet.reset_dimensions()  # some programs state a wrong size
                 sheets[sheet.title] = _cells(sheet.iter_rows(max_col=MAX_COLUMNS, values_only=True))
     except ValidationError:
         raise

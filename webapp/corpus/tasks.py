@@ -1,5 +1,6 @@
 from celery import shared_task
 
+from webapp.corpus.imports.jobs import remove_abandoned_downloads
 from webapp.corpus.imports.journal import settle_dead_imports
 from webapp.corpus.imports.uploads import remove_abandoned
 from webapp.corpus.models import Export
@@ -18,6 +19,7 @@ def featurise() -> None:
 @shared_task
 def sweep() -> None:
     remove_abandoned()
+    remove_abandoned_downloads()
     settle_dead_imports()
     remove_strays(
         "exports", made_by=JobKind.EXPORT, known=lambda: set(Export.objects.values_list("file_name", flat=True))

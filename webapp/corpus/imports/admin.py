@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
 from django.http import HttpRequest
+from django.template.defaultfilters import floatformat
 from django.urls import URLPattern, reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
@@ -23,7 +24,7 @@ def _clips_url(origin: Origin) -> str:
 @admin.register(Origin)
 class OriginAdmin(ConsoleAdmin[Origin]):
     list_display = ["name", "wake_word", "clip_count", "licence", "republish", "finished", "created_at"]
-    list_filter = ["wake_word", "republish"]
+    list_filter = ["wake_word"]
     list_select_related = ["wake_word"]
     ordering = ["-pk"]
     sortable_by = ()
@@ -38,7 +39,7 @@ class OriginAdmin(ConsoleAdmin[Origin]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Origin]:
         own = Clip.objects.filter(origin=OuterRef("pk")).values("origin").annotate(count=Count("origin"))
-        return super().get_queryset(request).annotate(clip_total=Subquery(own.values("count")))  # type: ignore[no-any-return]
+        return super().get_queryset(request).annotate(clip_total=Subquery(own.values("count")))
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -54,7 +55,7 @@ class OriginAdmin(ConsoleAdmin[Origin]):
     def contents(self, origin: Origin) -> str:
         counts = origin.clips.values_list("source").annotate(Count("pk"), Sum("duration_s")).order_by("source")
         rows = [
-            (_clips_url(origin), source, SOURCES[source], clips, f"{seconds / 60:.1f}", _("min"))
+            (_clips_url(origin), source, SOURCES[source], clips, floatformat(seconds / 60, 1), _("min"))
             for source, clips, seconds in counts
         ]
         return format_html_join("", '<div><a href="{}&amp;source__exact={}">{}: {}</a> ({} {})</div>', rows) or "0"

@@ -7,17 +7,20 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from kws import fleurs
 from kws.download import DownloadError
 from kws.errors import InputError
+from kws.formats import NoAudioError
 from kws.formats.folder import UnlabelledError
 from kws.manifest import Segment, Source
 from webapp.campaigns.models import WakeWord
@@ -33,6 +36,7 @@ logger = logging.getLogger(__name__)
 
 # A folder's name, such as "radio", tells the reader what its audio is. The name of an import must not.
 _UNNAMED = "uploaded"
+_RESUMABLE_FOR = timedelta(days=7)
 
 
 def start_import(
@@ -82,8 +86,10 @@ def run_import(
                 start=0.1,
                 background_is_stated=unlabelled is not None,
             )
-        except InputError:
+        except InputError as error:
             uploads.remove(upload)  # the same files would fail again. After anything else, they wait a day for a retry.
+            if isinstance(error, NoAudioError):
+                raise _nothing_usable(report) from error
             raise
     uploads.remove(upload)
 
@@ -99,7 +105,7 @@ def fetch_speech(run: Run, *, word_id: int, hours: float) -> None:
     word = WakeWord.objects.get(pk=word_id)
     name = f"FLEURS {fleurs.code_of(word.language)}"
     origin = Origin(wake_word=word, name=name, licence=fleurs.LICENCE, credit=fleurs.CREDIT)
-    folder = Path(settings.SCRATCH_DIR) / "fleurs" / f"{word.pk}-{word.language}"  # it outlives a try, for the next one
+    folder = _downloads() / f"{word.pk}-{word.language}"
     with _saying_what_was_kept(run, origin):
         manifest = fleurs.fetch_speech(
             language=word.language,
@@ -110,6 +116,16 @@ def fetch_speech(run: Run, *, word_id: int, hours: float) -> None:
         )
         _import(run, manifest, origin, ImportReport(), start=0.8)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_abandoned_downloads() -> None:
+    if not Job.objects.filter(kind=JobKind.FETCH_SPEECH, created_at__gt=timezone.now() - _RESUMABLE_FOR).exists():
+        shutil.rmtree(_downloads(), ignore_errors=True)
+
+
+def _downloads() -> Path:
+    """Unlike a job's own scratch folder, it outlives a try, so that the next one can resume."""
+    return Path(settings.SCRATCH_DIR) / "fleurs"
 
 
 def _named(segments: Iterable[Segment], name: str) -> Iterator[Segment]:
@@ -135,10 +151,14 @@ def _import(
 
     import_audio(segments, origin=origin, report=report, progress=progress, background_is_stated=background_is_stated)
     if not report.holds_any:
-        raise InputError(str(report))
+        raise _nothing_usable(report)
     run.job.outcome, run.job.result_url = str(report), _record_url(origin)
     with run.publishing():
         pass
+
+
+def _nothing_usable(report: ImportReport) -> InputError:
+    return InputError("\n".join([_("The upload holds no audio that can be used."), *report.skipped()]))
 
 
 @contextlib.contextmanager

@@ -4,15 +4,19 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext_lazy
+from django.utils.translation import gettext_lazy, gettext_noop, ngettext, pgettext_lazy
 from django_stubs_ext import StrOrPromise
 
 from kws.notices import Notice, Reason
 
 _MAX_LINES = 1000  # for each reason; the rest are counted
 
-# The cause is the decoder's, in English. Other languages put their own words before it.
+# The cause comes from the library, in English. Other languages put their own words before it.
 UNREADABLE = pgettext_lazy("why a file cannot be read", "%(detail)s")
+_COMMON_CAUSES = (
+    gettext_noop("The file is empty."),
+    gettext_noop("The file is not audio in a known format, or it is damaged."),
+)
 _REASONS = {
     Reason.NOT_AUDIO: gettext_lazy("it is not audio"),
     Reason.UNREADABLE: UNREADABLE,
@@ -61,22 +65,29 @@ class ImportReport:
             self.remark(_line(notice.name, _REASONS[notice.reason], notice.detail))
 
     def __str__(self) -> str:
-        added = _("Added %(added)d clips (%(minutes).1f min), %(positives)d of them the wake word.")
+        added = ngettext(
+            "Added %(added)d clip (%(minutes).1f min), %(positives)d of them the wake word.",
+            "Added %(added)d clips (%(minutes).1f min), %(positives)d of them the wake word.",
+            self.added,
+        )
         lines = [added % {"added": self.added, "minutes": self.added_s / 60, "positives": self.positives}]
         counts = [
-            (_("%(count)d had another label, which is now corrected."), self.relabelled),
-            (_("%(count)d were there already."), self.known),
-            (_("%(count)d of those now belong to this import, and have its licence."), self.taken_over),
-            (_("%(count)d speakers keep the split that they had before."), len(self.overruled)),
+            (_("Had another label, which is now corrected: %(count)d."), self.relabelled),
+            (ngettext("%(count)d was there already.", "%(count)d were there already.", self.known), self.known),
+            (_("Of those, moved to this import and its licence: %(count)d."), self.taken_over),
+            (_("Speakers who keep the split that they had before: %(count)d."), len(self.overruled)),
         ]
         lines += [line % {"count": count} for line, count in counts if count]
-        lines += self._remarks
-        if skipped := self._skipped.total():
-            lines.append(_("Skipped %(count)d:") % {"count": skipped})
-            lines += [f"  {line}" for line in self._skipped_lines]
-        if unlisted := skipped - len(self._skipped_lines):
-            lines.append("  " + _("And %(count)d more for these reasons.") % {"count": unlisted})
-        return "\n".join(lines)
+        return "\n".join([*lines, *self._remarks, *self.skipped()])
+
+    def skipped(self) -> list[str]:
+        """As lines under a heading."""
+        if not (count := self._skipped.total()):
+            return []
+        lines = list(self._skipped_lines)
+        if count > len(lines):
+            lines.append(_("And %(count)d more for these reasons.") % {"count": count - len(lines)})
+        return [_("Skipped %(count)d:") % {"count": count}, *(f"  {line}" for line in lines)]
 
 
 def storable(text: str) -> str:
@@ -85,4 +96,6 @@ def storable(text: str) -> str:
 
 
 def _line(name: str, reason: StrOrPromise, detail: object) -> str:
+    if reason is UNREADABLE and detail in _COMMON_CAUSES:
+        reason = _(str(detail))
     return storable(f"{name}: {(str(reason) % {'detail': detail}).rstrip('.')}.")

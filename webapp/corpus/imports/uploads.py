@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from kws.errors import InputError
 from kws.formats.folder import may_be_audio
 from kws.formats.shared.archives import is_archive, unpack, without_wrapper
+from webapp.corpus.imports.report import UNREADABLE
 from webapp.jobs.models import ACTIVE_STATES, Job, JobKind
 from webapp.storage.backend import store
 
@@ -36,7 +37,10 @@ def assemble(upload: str, files: Iterable[tuple[str, int]], *, folder: Path, are
         if is_archive(file):
             contents = folder.with_name(".unpacked") / str(index) / (file.name.partition(".")[0] or "archive")
             contents.mkdir(parents=True)
-            unpack(file, contents)
+            try:
+                unpack(file, contents)
+            except InputError as error:
+                raise InputError(UNREADABLE % {"detail": error}) from error
             file.unlink()
             unpacked.append(contents)
     for contents in unpacked:

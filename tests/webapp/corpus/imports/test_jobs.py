@@ -1,7 +1,9 @@
 import errno
+from datetime import timedelta
 
 import pytest
 from django.core.management import call_command
+from django.utils import timezone
 
 from kws.notices import Notice, Reason
 from tests.hub import serving
@@ -11,6 +13,7 @@ from webapp.corpus import files
 from webapp.corpus.imports import uploads, writer
 from webapp.corpus.imports.report import ImportReport
 from webapp.corpus.models import Clip, Origin, Speaker
+from webapp.corpus.tasks import sweep
 from webapp.jobs import queue, running
 from webapp.jobs.models import Job
 
@@ -76,6 +79,12 @@ def test_short_clips_are_refused_until_the_organiser_says_what_they_are(organise
     assert (job.state, Origin.objects.count()) == ("failed", 0)
     assert "2 of them the wake word" in upload(organiser, takes, background="positive").outcome
     assert Speaker.objects.count() == 2
+
+
+def test_an_upload_without_audio_fails_and_lists_its_files(organiser):
+    job = upload(organiser, [("notes.pdf", b"%PDF")])
+    assert (job.state, Origin.objects.count()) == ("failed", 0)
+    assert job.outcome.endswith("holds no audio that can be used.\nSkipped 1:\n  notes.pdf: it is not audio.")
 
 
 def test_every_reason_that_the_library_gives_has_a_message():
@@ -169,6 +178,7 @@ def test_ordinary_speech_is_an_import_with_its_credit_and_resumes_after_a_break(
             organiser.post("/admin/corpus/origin/speech/akylay/", {"hours": 5})
         running.run_queued()
         assert "Nothing was imported. The download failed" in Job.objects.get().outcome
+        sweep()
         hub.breaks_at.clear(), hub.starts.clear()
         assert try_again(organiser, Job.objects.get()).state == "done"
     assert ("audio/train.tar.gz", 300_000) in hub.starts
@@ -179,6 +189,17 @@ def test_ordinary_speech_is_an_import_with_its_credit_and_resumes_after_a_break(
     held_out = ["ky_kg/dev/dev0.wav", "ky_kg/dev/dev2.wav", "ky_kg/test/test1.wav", "ky_kg/test/test2.wav"]
     assert file_names(origin.clips.filter(split="validation")) == held_out
     assert origin.clips.filter(split="train").count() == 12
+    assert not list(settings.SCRATCH_DIR.rglob("*.wav"))
+
+
+def test_a_download_that_nobody_resumes_is_removed_after_a_week(organiser, monkeypatch, settings):
+    with serving(monkeypatch) as hub:
+        hub.breaks_at["audio/train.tar.gz"] = 300_000
+        organiser.post("/admin/corpus/origin/speech/akylay/", {"hours": 5})
+        running.run_queued()
+    assert list(settings.SCRATCH_DIR.rglob("*.wav"))
+    Job.objects.update(created_at=timezone.now() - timedelta(days=8))
+    sweep()
     assert not list(settings.SCRATCH_DIR.rglob("*.wav"))
 
 

@@ -48,7 +48,7 @@ def test_a_licence_alone_or_a_list_of_synthetic_voices_makes_nothing_public(tmp_
 
 def test_importing_a_part_again_with_leave_to_republish_frees_only_that_part(folders):
     import_audio(*folders, *SPEECH)
-    assert "1 of those now belong to this import" in import_audio(folders[1], *SPEECH, *FREE)
+    assert "moved to this import and its licence: 1." in import_audio(folders[1], *SPEECH, *FREE)
     assert public() == ["book.wav"]
     import_audio(folders[1], *SPEECH)
     import_audio(folders[1], *SPEECH, "--licence", "CC0-1.0")
@@ -64,7 +64,7 @@ def test_the_same_audio_with_the_right_label_repairs_a_wrong_one(tmp_path, store
     featurise_batch()
     ids = set(Clip.objects.values_list("pk", flat=True))
     Clip.objects.filter(file_name="0.wav").update(review="rejected", reason="other", reviewed_at=timezone.now())
-    assert "3 had another label, which is now corrected" in import_audio("--takes", tmp_path / "mine", *WORD)
+    assert "another label, which is now corrected: 3." in import_audio("--takes", tmp_path / "mine", *WORD)
     labels = Clip.objects.values_list("source", "label", "review", "checked_at", "origin", "speaker")
     assert set(labels) == {("positive", "акылай", "accepted", None, Origin.objects.get().pk, Speaker.objects.get().pk)}
     assert set(Clip.objects.values_list("pk", flat=True)) == ids
@@ -103,4 +103,4 @@ def test_an_import_is_listed_with_its_clips_and_can_be_corrected_and_removed(org
     removal = next(part for part in organiser.get(page).text.split('"') if "remove" in part)
     organiser.post(removal, {"confirmed": "yes"})
     assert (Origin.objects.count(), Clip.objects.get().file_name, len(stored_files())) == (1, "meeting.wav", 1)
-    assert "Added 1 clips" in import_audio(folders[1], *SPEECH)
+    assert "Added 1 clip " in import_audio(folders[1], *SPEECH)
