@@ -11,9 +11,7 @@ from typing import Any, TypeVar
 
 from kws.errors import InputError
 from kws.notices import Notice, Notify, Reason, log_notice
-from kws.spelling import Match, find_word, match, same_word
-from kws.spelling import holds_word as holds_word
-from kws.spelling import words_of as words_of
+from kws.spelling import Match, find_word, match, same_word, words_of
 
 MANIFEST_NAME = "manifest.jsonl"
 MAX_TIME_S = 1e7  # four months: a later time in a recording is a mistake

@@ -17,20 +17,6 @@ from kws.manifest import Manifest, Segment, Source
 from kws.notices import Notice, Notify
 
 
-def add_model(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, help="an ONNX detector (default: the «Акылай» starter)")
-    parser.add_argument("--json", action="store_true", help="print JSON")
-
-
-def add_threshold(parser: ArgumentParser) -> None:
-    parser.add_argument("--threshold", type=float, help="between 0 and 1 (default: the model's own)")
-
-
-def check_threshold(args: Namespace) -> None:
-    if args.threshold is not None and not 0 < args.threshold < 1:
-        raise InputError("The threshold must be between 0 and 1.")
-
-
 def add_audio(parser: ArgumentParser, *, paths: bool = False) -> None:
     """With `paths`, data sets are given without `--data`."""
     if paths:
@@ -113,5 +99,5 @@ def given_paths(args: Namespace) -> list[Path]:
 def prepare_output(path: Path) -> None:
     """Fail now, not after the work, if the file cannot be written."""
     if path.is_dir():
-        raise InputError(f"{path} is a folder; --out names a file.")
+        raise InputError(f"{path} is a folder. Name a file.")
     path.parent.mkdir(parents=True, exist_ok=True)
