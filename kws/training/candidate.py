@@ -6,13 +6,16 @@ from pathlib import Path
 
 from kws.evaluation.gate import MIN_FIRST_SPEAKERS, Candidate, Hearing
 from kws.manifest import Manifest, Source, Split
-from kws.progress import Progress, Report, portion
+from kws.progress import Progress, Report, gettext_noop, portion
 from kws.splits import arrival_order
 from kws.training.export.quantise import quantise
 from kws.training.judging import hear
 from kws.training.pipeline import train
 from kws.training.readiness import is_usable, missing_for
 from kws.training.settings import Settings
+from kws.training.supplies import complete
+
+_IN_TURN = gettext_noop("Trying it on speakers that it has not heard")
 
 
 def train_and_judge(
@@ -63,7 +66,7 @@ def _take_turn(
     manifest: Manifest, settings: Settings, speakers: set[str], rival: bytes, report: Report
 ) -> tuple[Hearing, Hearing]:
     def report_turn(progress: Progress) -> None:
-        report(replace(progress, stage="Trying it on speakers that it has not heard", loss=None, note=""))
+        report(replace(progress, stage=_IN_TURN, loss=None, note=""))
 
     _, int8 = _train(_without(manifest, speakers), settings, portion(report_turn, 0, 0.93))
     held_out = Manifest.of(segment for segment in manifest if segment.speaker in speakers)
@@ -77,6 +80,8 @@ def _without(manifest: Manifest, speakers: set[str]) -> Manifest:
 
 def _train(manifest: Manifest, settings: Settings, report: Report) -> tuple[bytes, bytes]:
     """The float model and its INT8 copy."""
+    if (completed := complete(manifest, settings, portion(report, 0, 0.3))) is not manifest:
+        manifest, report = completed, portion(report, 0.3, 1)
     with tempfile.TemporaryDirectory() as scratch:
         out, int8 = Path(scratch, "model.onnx"), Path(scratch, "int8.onnx")
         train(manifest, settings, out, report)

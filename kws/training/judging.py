@@ -15,7 +15,7 @@ from kws.evaluation.scoring import score
 from kws.evaluation.speech_time import speech_seconds
 from kws.evaluation.suite import Witness
 from kws.manifest import Manifest, Segment, Source
-from kws.progress import Progress, Report
+from kws.progress import Progress, Report, gettext_noop
 from kws.splits import arrival_order
 from kws.training.data.audio_cache import AudioCache
 from kws.training.data.conditions import in_conditions
@@ -24,6 +24,7 @@ from kws.training.readiness import is_usable
 
 # Past these, the intervals hardly narrow, and judging would take longer than training.
 _MAX_POSITIVES, _MAX_NEGATIVES, _MAX_INTERFERENCE_FILES = 600, 4000, 6
+_STAGE = gettext_noop("Judging")
 
 
 def hear(manifest: Manifest, models: Sequence[bytes], report: Report) -> list[Hearing]:
@@ -41,7 +42,7 @@ def hear(manifest: Manifest, models: Sequence[bytes], report: Report) -> list[He
     hearings = []
     for index, detector in enumerate(detectors):
         scanner = Witness(detector)
-        report(Progress("Judging", 0.3 + 0.7 * index / len(detectors)))
+        report(Progress(_STAGE, 0.3 + 0.7 * index / len(detectors)))
         scores = score(scanner, background + Manifest.of(negatives))
         hearings.append(
             Hearing(
@@ -75,9 +76,10 @@ def _hear_positives(
     rng = np.random.default_rng(1)  # not the noise that chose the checkpoint
     with tempfile.TemporaryDirectory(prefix="kws-judge-") as scratch:
         heard = Manifest.of([*positives, *interference[0], *interference[1]] if positives else [])
-        corpus = load_corpus(heard, AudioCache(Path(scratch) / "audio.pcm"), lambda progress: None)
+        cache = AudioCache(Path(scratch) / "audio.pcm")
+        corpus = load_corpus(heard, cache, lambda progress: None, word=detectors[0].word)
         for done, clip in enumerate(corpus.positives):
-            report(Progress("Judging", 0.3 * done / len(corpus.positives)))
+            report(Progress(_STAGE, 0.3 * done / len(corpus.positives)))
             for condition, samples in in_conditions(clip, corpus, rng):
                 ids.append(clip.segment.id)
                 for detector, own in zip(detectors, trials, strict=True):

@@ -23,7 +23,7 @@ def test_from_a_campaign_for_a_new_word_to_rolling_a_model_back(own_site, browse
     word = page.locator(".word", has_text="«alexa»")
     expect(word.locator(".steps .done")).to_contain_text(["Confirm the consent text"])
 
-    word.get_by_role("link", name="Add ordinary speech").click()
+    word.get_by_role("link", name="Add audio").click()
     (tmp_path / "радио.wav").write_bytes(new_take(seconds=110, pitch_hz=90))
     page.get_by_label("Audio files").set_input_files(tmp_path / "радио.wav")
     page.get_by_label("Name of this audio").fill("Radio")
@@ -53,17 +53,21 @@ def test_from_a_campaign_for_a_new_word_to_rolling_a_model_back(own_site, browse
     ]
 
     page.get_by_role("link", name="Overview").click()
-    steps.retrain_briefly(page, "alexa")
+    word.get_by_role("button", name="Make a model").click()
+    page.get_by_role("link", name="See the result").click(timeout=600_000)
+    expect(page.locator("#verdict")).to_contain_text("It went live, because the word had no model")
     expect(page.locator("#verdict")).to_contain_text("Validation needs 5 real speakers")
+    assert site.http.get("/demo/alexa/model.json").json()["word"] == "alexa"
     report = page.url
-    assert "no model for this wake word" in site.http.get("/demo/alexa/", headers={"Accept-Language": "en"}).text
     page.get_by_role("link", name="Try it in the demo").click()
     page.get_by_role("button", name="Start the microphone").click()
     expect(page.locator("#delay")).to_contain_text("ms")
     page.goto(report)
-    page.get_by_role("button", name="Put live").click()
-    assert site.http.get("/demo/alexa/model.json").json()["word"] == "alexa"
+    page.get_by_role("link", name="Roll back").click()
+    expect(page.locator("#content")).to_contain_text("Its demo and its downloads will go offline")
     page.get_by_role("button", name="Roll back").click()
+    expect(page.locator(".messagelist")).to_contain_text("its demo and its downloads are offline")
+    assert "no model for this wake word" in site.http.get("/demo/alexa/", headers={"Accept-Language": "en"}).text
     expect(page.locator("#model-alexa")).to_contain_text("Live: none")
     assert site.http.get("/demo/alexa/model.json").status_code == 404
     assert "Traceback" not in site.log

@@ -103,9 +103,9 @@ def _background_step(word: WakeWord) -> Step:
     if speech_s >= MIN_SPEECH_S:
         detail = _("Real speech held out: %(minutes)d min.")
     else:
-        detail = _("Real speech held out: %(minutes)d of 60 min. That takes about 4 hours, in files of under an hour.")
-    url = reverse("admin:corpus_import", args=[word.slug])
-    return Step(speech_s >= MIN_SPEECH_S, _("Add ordinary speech"), url, detail % {"minutes": speech_s // 60})
+        detail = _("Real speech held out: %(minutes)d of 60 min. That takes about 4 hours in all.")
+    url = reverse("admin:ordinary_speech", args=[word.slug])
+    return Step(speech_s >= MIN_SPEECH_S, _("Get ordinary speech"), url, detail % {"minutes": speech_s // 60})
 
 
 def _voices_step(word: WakeWord, served: Choice | None) -> Step:

@@ -7,12 +7,13 @@ from django.shortcuts import get_object_or_404
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
-from webapp.training import views
+from webapp.training import pronunciation, views
 from webapp.training.models import TrainedModel
 from webapp.training.verdicts import explain
 from webapp.web.admin_pages import ReadOnlyAdmin, route
 
 _VIEW, _ADD, _PROMOTE = (f"training.{verb}_trainedmodel" for verb in ("view", "add", "promote"))
+_EDIT_WORD = "campaigns.change_wakeword"
 
 
 @admin.register(TrainedModel)
@@ -36,6 +37,13 @@ class TrainedModelAdmin(ReadOnlyAdmin[TrainedModel]):
     def get_urls(self) -> list[URLPattern]:
         return [
             route("retrain/<slug:slug>/", views.retrain, name="retrain", needs=_ADD),
+            route("pronunciation/<slug:slug>/", pronunciation.pronunciation, name="pronunciation", needs=_EDIT_WORD),
+            route(
+                "pronunciation/<slug:slug>/<int:number>.wav",
+                pronunciation.sample,
+                name="pronunciation_sample",
+                needs=_EDIT_WORD,
+            ),
             route("synthesise/<slug:slug>/", views.synthesise, name="synthesise", needs="corpus.add_clip"),
             route("<int:pk>/live/", views.put_live, name="put_live", needs=_PROMOTE),
             route("<int:pk>/roll-back/", views.roll_back, name="roll_back", needs=_PROMOTE),

@@ -25,11 +25,9 @@ class SynthesisForm(forms.Form):
         label=_("Takes of the wake word"),
         min_value=1,
         max_value=20_000,
-        help_text=_("Make 10 first, to check the pronunciation, and then about %(count)d."),
     )
 
-    def __init__(self, data: Any, *, first_time: bool) -> None:
+    def __init__(self, data: Any) -> None:
         engines = installed_engines()
-        super().__init__(data, initial={"engines": engines, "positives": 10 if first_time else DEFAULT_POSITIVES})
-        self.fields["positives"].help_text %= {"count": DEFAULT_POSITIVES}
+        super().__init__(data, initial={"engines": engines, "positives": DEFAULT_POSITIVES})
         self.fields["engines"].choices = [(name, name) for name in engines]  # type: ignore[attr-defined]

@@ -27,7 +27,9 @@ def put_live(word: WakeWord, model: TrainedModel | None) -> None:
         if not word.trained_models.filter(pk=model.pk, condemned_at=None).exists():
             raise InputError(_("This model learnt from recordings that have been erased, so it cannot go live."))
         if _is_barred(model):
-            raise InputError(_("This model learnt from a blocked speaker or a barred clip, so it cannot go live."))
+            raise InputError(
+                _("This model cannot go live: it learnt from a blocked speaker, a child's clip or an abusive one.")
+            )
         try:
             for int8 in (False, True):  # either can be downloaded
                 Detector(Choice.of(model).read(int8=int8))

@@ -93,10 +93,16 @@ def retrain(run: Run, *, word_id: int, settings: dict[str, Any]) -> None:
 
 
 def _settings(word: WakeWord, chosen: dict[str, Any]) -> Settings:
-    defaults: dict[str, Any] = {}
-    if site_settings.RETRAIN_STEPS:
-        defaults["steps"] = site_settings.RETRAIN_STEPS
-    return Settings(word.text, **defaults | chosen)
+    steps = {"steps": site_settings.RETRAIN_STEPS} if site_settings.RETRAIN_STEPS else {}
+    return Settings(
+        word.text,
+        language=word.language,
+        pronunciations=tuple(word.pronunciation_list),
+        confusables=tuple(word.confusables()),
+        synthesise=site_settings.RETRAIN_SYNTHESISE,
+        cache=site_settings.CACHE_DIR,
+        **steps | chosen,
+    )
 
 
 def _require_enough_data(word: WakeWord, settings: Settings) -> None:

@@ -11,7 +11,7 @@ from kws.card_in_file import read_card
 from kws.errors import InputError
 from webapp.campaigns.words import lock_word
 from webapp.storage.backend import read_whole
-from webapp.training.accuracy import estimates_at
+from webapp.training.accuracy import estimates_at, speech_s
 from webapp.training.models import TrainedModel, int8_name
 from webapp.training.scoring import score_again
 
@@ -52,6 +52,6 @@ def _card_at(model: TrainedModel, threshold: float) -> ModelCard:
             synthetic=figures["synthetic"],
             miss_rate=miss_rate,
             background_hours=round(figures["hours"], 3),
-            false_alarms_per_hour=false_alarms_per_hour,
+            false_alarms_per_hour=false_alarms_per_hour if speech_s(figures) else None,
         )
     return replace(model.card, threshold=threshold, validation=validation)

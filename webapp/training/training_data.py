@@ -1,7 +1,7 @@
 """The clips that a retrain takes, and those that it leaves out."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -63,11 +63,18 @@ def take_clips(run: Run, word: WakeWord) -> Manifest:
     """Fetch the usable clips. They are noted as held first, so that erasing one of them stops the job."""
     held = set(usable_clips(word).values_list("pk", flat=True))
     HeldClips.objects.create(claim=run.job.claim, clip_ids=sorted(held))
-    segments = []
-    for segment, _row in segments_of(usable_clips(word), scratch=run.job.scratch):
+    segments, speechless = [], 0
+    for segment, row in segments_of(usable_clips(word), "speech_s", scratch=run.job.scratch):
         run.check()
-        if int(segment.id) in held:
+        if int(segment.id) not in held:
+            continue
+        if segment.source is Source.PODCAST and row.speech_s == 0:  # or training would think that it has speech enough
+            segments.append(replace(segment, source=Source.NOISE))
+            speechless += 1
+        else:
             segments.append(segment)
+    if speechless:
+        run.log(_("Used as noise, because no speech was found in them: %(count)d.") % {"count": speechless})
     return Manifest.of(segments)
 
 

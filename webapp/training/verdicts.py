@@ -54,7 +54,7 @@ _OBJECTIONS = {
     Objection.MORE_FALSE_ALARMS: _("It wakes by mistake clearly more often. Add more ordinary speech."),
     Objection.MORE_CONFUSABLES: _("Similar words fool it clearly more often. Collect more takes of them."),
 }
-_SYNTHETIC_ONLY = _("It has heard only synthetic voices, and may miss most people. A few volunteers will mend that.")
+_SYNTHETIC_ONLY = _("It has heard only synthetic voices, and may miss most people. A few volunteers will improve it.")
 _MISSES_OFTEN = _("It misses more than a quarter of the held-out takes. More speakers help most.")
 
 

@@ -37,7 +37,7 @@ from webapp.web.admin_pages import page
 _RUN_UP_S = 2.5  # before a false alarm, when it is played
 
 
-def _refusals_as_messages(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def refusals_as_messages(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @functools.wraps(view)
     def answer(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         try:
@@ -49,12 +49,12 @@ def _refusals_as_messages(view: Callable[..., HttpResponse]) -> Callable[..., Ht
     return answer
 
 
-def _note(request: HttpRequest, subject: Model, flag: int, message: str) -> None:
+def note_in_history(request: HttpRequest, subject: Model, flag: int, message: str) -> None:
     LogEntry.objects.log_actions(request.user.pk or 0, [subject], flag, message)
 
 
 @require_POST
-@_refusals_as_messages
+@refusals_as_messages
 def retrain(request: HttpRequest, slug: str) -> HttpResponse:
     form = RetrainForm(request.POST)
     if not form.is_valid():
@@ -62,14 +62,14 @@ def retrain(request: HttpRequest, slug: str) -> HttpResponse:
     settings = {name: value for name, value in form.cleaned_data.items() if value}
     job, created = start_retrain(get_object_or_404(WakeWord, slug=slug), **settings)
     if created:
-        _note(request, job, ADDITION, "Started.")
+        note_in_history(request, job, ADDITION, "Started.")
     return redirect("admin:jobs_job_change", job.pk)
 
 
-@_refusals_as_messages
+@refusals_as_messages
 def synthesise(request: HttpRequest, slug: str) -> HttpResponse:
     word = get_object_or_404(WakeWord, slug=slug)
-    form = SynthesisForm(request.POST or None, first_time=not word.origins.filter(synthetic=True).exists())
+    form = SynthesisForm(request.POST or None)
     if not form.initial["engines"]:
         raise InputError(str(NO_ENGINE))
     if not form.is_valid():
@@ -77,21 +77,21 @@ def synthesise(request: HttpRequest, slug: str) -> HttpResponse:
             request, "console/synthesise.html", title=_("Synthetic voices: «%(word)s»") % {"word": word}, form=form
         )
     job = start_synthesis(word, **form.cleaned_data)
-    _note(request, job, ADDITION, "Started.")
+    note_in_history(request, job, ADDITION, "Started.")
     return redirect("admin:jobs_job_change", job.pk)
 
 
 @require_POST
-@_refusals_as_messages
+@refusals_as_messages
 def put_live(request: HttpRequest, pk: int) -> HttpResponse:
     model = get_object_or_404(TrainedModel, pk=pk)
     promotion.put_live(model.wake_word, model)
-    _note(request, model, CHANGE, "Put live.")
+    note_in_history(request, model, CHANGE, "Put live.")
     messages.success(request, _("%(model)s is live.") % {"model": model})
     return redirect("admin:training_trainedmodel_change", pk)
 
 
-@_refusals_as_messages
+@refusals_as_messages
 def roll_back(request: HttpRequest, pk: int) -> HttpResponse:
     """A GET says what would happen. It goes by model and not by word, so that a double click does not go back two."""
     model = get_object_or_404(TrainedModel, pk=pk)
@@ -100,7 +100,7 @@ def roll_back(request: HttpRequest, pk: int) -> HttpResponse:
         back = reverse("admin:training_trainedmodel_change", args=[pk])
         return ask(request, _roll_back_question(model), back=back) if model.is_live else redirect(back)
     if model.is_live:
-        _note(request, model, CHANGE, "Rolled back.")
+        note_in_history(request, model, CHANGE, "Rolled back.")
         promotion.roll_back(model)
     done = _("%(model)s is no longer live.") % {"model": model}
     if not (live := live_choice(word)):
@@ -127,12 +127,12 @@ def _roll_back_question(model: TrainedModel) -> Question:
 
 
 @require_POST
-@_refusals_as_messages
+@refusals_as_messages
 def choose_threshold(request: HttpRequest, pk: int) -> HttpResponse:
     model, form = get_object_or_404(TrainedModel, pk=pk), ThresholdForm(request.POST)
     threshold = form.cleaned_data["threshold"] if form.is_valid() else 0.0
     thresholds.choose_threshold(model, threshold)
-    _note(request, model, CHANGE, f"Set the threshold to {threshold:.4f}.")
+    note_in_history(request, model, CHANGE, f"Set the threshold to {threshold:.4f}.")
     if model.is_live:
         message = _("The threshold is now %(threshold)s, in the demo, the downloads and the card.")
     else:
@@ -141,7 +141,7 @@ def choose_threshold(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("admin:training_trainedmodel_change", pk)
 
 
-@_refusals_as_messages
+@refusals_as_messages
 def download(request: HttpRequest, pk: int) -> HttpResponse:
     model = get_object_or_404(TrainedModel, pk=pk)
     disposition = content_disposition_header(True, f"{model.wake_word.slug}-{model.version}.onnx") or ""

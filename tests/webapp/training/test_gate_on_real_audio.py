@@ -56,6 +56,7 @@ def test_a_model_goes_live_through_the_gate_only_on_real_speech_and_only_if_it_i
 
     add_background(tmp_path / "hiss", np.random.default_rng(0).normal(0, 0.05, (6, FILE_S * SAMPLE_RATE)))
     report = retrain(1)
+    assert word.trained_models.first().card.validation.false_alarms_per_hour is None
     assert report["validation"]["hours"] * 3600 == pytest.approx(2 * FILE_S, abs=1)
     assert (report["objections"], held_out_speech_s(word), live_choice(word).version) == (
         ["little_background"],

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from kws import Detector
 from tests.hearings import hearing
-from tests.needs import need_module, need_program
+from tests.needs import need_module
 from tests.speech import spoken
 from tests.volunteers import new_take
 from tests.webapp.trained import add_model, retrain_to
@@ -199,8 +199,24 @@ def test_a_confusable_that_fires_is_reviewed_first_and_asked_for_more(volunteer,
     assert [prompt.text for prompt in Prompt.objects.filter(weight__gt=1)] == ["Алтынай"]
 
 
+def test_one_button_takes_a_word_from_nothing_to_a_live_model(organiser, client, settings, monkeypatch, tmp_path):
+    need_module("torch")
+    settings.RETRAIN_SYNTHESISE = True
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HOME", str(tmp_path))
+    word = WakeWord.objects.create(text="alexa", slug="alexa", language="en", pronunciations="/aˈleksa/")
+    job_page = organiser.post(f"{MODELS}/retrain/alexa/").url
+    running.run_queued()
+    assert "It went live, because the word had no model" in organiser.get(job_page).text
+    card = client.get("/demo/alexa/model.json").json()
+    assert (card["word"], card["real_speakers"], word.clips.count()) == ("alexa", 0, 0)
+    page = organiser.get(Job.objects.get().result_url).text
+    assert "say «alexa» as /aˈleksa/" in page
+    assert "Its accuracy has not been measured" in page
+
+
 def test_the_console_makes_synthetic_voices_that_can_be_heard(organiser, client):
-    need_program("espeak-ng")
+    need_module("espeakng_loader")
     word = WakeWord.objects.create(text="alexa", slug="alexa", language="en")
     organiser.post(f"{MODELS}/synthesise/alexa/", {"engines": ["espeak"], "positives": 4})
     running.run_queued()
