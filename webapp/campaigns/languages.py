@@ -1,7 +1,6 @@
 """A wake word's language, from a code or a name as someone typed it."""
 
 import re
-import unicodedata
 
 from django.conf import settings
 from django.conf.locale import LANG_INFO
@@ -14,11 +13,6 @@ from kws.training.phonetics.espeak import known_language
 
 _CODE = re.compile(r"[a-z]{2,3}(-[a-z0-9]+)?")
 _OTHER_NAMES = {"chinese": "zh", "mandarin": "zh", "kirghiz": "ky", "кыргыз": "ky", "кыргызский": "ky"}
-# By the first word of a letter's Unicode name.
-_LANGUAGE_OF_SCRIPT = {
-    **{"LATIN": "en", "CYRILLIC": "ky", "ARABIC": "ar", "DEVANAGARI": "hi", "CJK": "zh", "HANGUL": "ko"},
-    **{"HIRAGANA": "ja", "KATAKANA": "ja", "GREEK": "el", "HEBREW": "he", "THAI": "th", "GEORGIAN": "ka"},
-}
 
 
 def language_code(typed: str) -> str:
@@ -34,12 +28,6 @@ def language_code(typed: str) -> str:
         "«%(language)s» is not a language that we know. Write its code, such as ky, ru or en, or a close one's."
     )
     raise ValidationError(message % {"language": typed})
-
-
-def guess_language(word: str) -> str:
-    """The likeliest for its script, or an empty string."""
-    scripts = (unicodedata.name(letter, "").partition(" ")[0] for letter in word if letter.isalpha())
-    return _LANGUAGE_OF_SCRIPT.get(next(scripts, ""), "")
 
 
 def _is_known(code: str) -> bool:

@@ -6,7 +6,8 @@ from django.core.exceptions import ValidationError
 
 from kws.errors import InputError
 from kws.spelling import same_word, words_of
-from webapp.campaigns.languages import guess_language, language_code
+from kws.training.phonetics.pronunciation import guess_language
+from webapp.campaigns.languages import language_code
 from webapp.campaigns.models import WakeWord, word_slug
 
 _TYPO = 0.8  # one letter in five
@@ -37,10 +38,8 @@ def find_or_create_word(text: str, *, language: str | None = None) -> tuple[Wake
     known = {" ".join(words_of(word.text)): word for word in WakeWord.objects.all()}
     for close in difflib.get_close_matches(" ".join(words_of(text)), known, n=1, cutoff=_TYPO):
         raise InputError(f"Did you mean «{known[close]}»? If «{text}» is a new word, make it in the console first.")
-    if not (language := language or guess_language(text)):
-        raise InputError(f"Say with --language what language «{text}» is in.")
     try:
-        word = WakeWord(text=text.strip(), language=language_code(language))
+        word = WakeWord(text=text.strip(), language=language_code(language or guess_language(text)))
         word.full_clean(exclude=["slug"])
     except ValidationError as error:
         raise InputError(" ".join(error.messages)) from error
