@@ -18,9 +18,7 @@ MINUTE_MS = 60_000
 @pytest.fixture
 def phone(site, browse):
     site.query("DELETE FROM corpus_clip")
-    page = browse("about:blank", WORDS, service_workers="block")
-    page.goto(f"{site.url}/c/akylay/")
-    return page
+    return browse(f"{site.url}/c/akylay/", WORDS, service_workers="block")
 
 
 def enrol(phone, *, own_phone=False):
@@ -28,7 +26,7 @@ def enrol(phone, *, own_phone=False):
     phone.locator("#own-phone").set_checked(own_phone)
     steps.agree(phone)
     phone.get_by_role("button", name="Pause").click()
-    expect(phone.locator("#code")).to_be_visible()
+    expect(phone.locator("#code")).to_be_in_viewport(ratio=1)
     return phone.locator("#code").text_content()
 
 

@@ -54,7 +54,9 @@ function showAsInHistory() {
   stopPlaying();
   hideCode();
   showConsentForm();
-  showScreen(history.state === "donation" && report ? "donation" : "demo");
+  // After a reload, or Forward from a later run, the history names a report whose audio is gone.
+  if (history.state === "donation" && report?.heard !== demo.stop()) history.replaceState(null, "");
+  showScreen(history.state === "donation" ? "donation" : "demo");
 }
 
 function showWhatIsMissing() {
@@ -129,6 +131,7 @@ onAction(
   "submit",
 );
 addEventListener("popstate", showAsInHistory);
+history.replaceState(null, "");
 whenVisitEnds((why) => {
   resetConsentForm();
   if (why === "idle") {

@@ -30,6 +30,7 @@ export class Picker {
       if (event.buttons && Math.abs(event.movementX) > Math.abs(event.movementY)) this.#moveTo(event);
     });
     new ResizeObserver(() => this.#draw()).observe(this.#canvas);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#draw());
   }
 
   /** @param {Heard} heard @param {Stretch} stretch */

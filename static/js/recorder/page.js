@@ -125,7 +125,7 @@ function fail(error) {
   if (codeOf(error) && !currentEnrolment()) setTicket("");
   showBrowserHelp(!(error instanceof ApiError));
   showStart();
-  if (codeOf(error) === "outdated") showProblem(byId("consent-title"), error);
+  if (SESSION_OVER.includes(codeOf(error))) showProblem(byId("consent-title"), error);
   else showProblem(byId(currentEnrolment() ? "continue" : "agree"), error);
 }
 
@@ -141,7 +141,7 @@ async function loadSession() {
   if (planned) setTicket(planned.ticket);
   if (!unfinished) {
     [lines, position] = [planned.lines, enrolment.takes ? 0 : -1];
-    updateEnrolment(campaign, { lines, position });
+    updateEnrolment(campaign, { lines, position, refused: 0 });
   }
   return new Session({ word, lines, position, token: enrolment.token, queue: uploads.queue, onMove: moved });
 }
@@ -202,7 +202,11 @@ onAction("decline-ticket", () => {
   closeVisit();
 });
 onAction("revive", () => booth.openMicrophone().catch(fail));
-byId("pause").addEventListener("click", () => visitorsCode() && showCode(byId("unsent"), { open: booth.paused }));
+byId("pause").addEventListener("click", () => {
+  if (!visitorsCode()) return;
+  showCode(byId("unsent"), { open: booth.paused }); // whoever pauses may not come back
+  byId(booth.paused ? "code" : "stage").scrollIntoView({ block: "nearest" });
+});
 onAction("listen-last", () => session?.last && play(session.last.wav).catch(() => {}));
 onAction("redo-last", () => void start(redoLastTake));
 onAction("share", share);
