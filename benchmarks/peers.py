@@ -1,7 +1,7 @@
 """Scores microWakeWord's and openWakeWord's own "alexa" models by the same code as `kws evaluate`.
 
 pip install pymicro-wakeword==2.5.0 openwakeword==0.4.0
-python benchmarks/peers.py --data AUDIO/bench/alexa --speech AUDIO/bench/background
+python -m benchmarks.peers --data AUDIO/bench/alexa --speech AUDIO/bench/background
 """
 
 import argparse
@@ -9,7 +9,6 @@ import copy
 from collections.abc import Iterable
 
 import numpy as np
-import openwakeword
 from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
 
 from kws.audio import SAMPLE_RATE, Samples, to_pcm16
@@ -17,6 +16,9 @@ from kws.cli.evaluate import describe
 from kws.cli.options import add_audio, read_audio_options
 from kws.evaluation.metrics import Posteriors
 from kws.evaluation.scoring import DEFAULT_RATES, Scanner, score
+
+# isort: split
+import openwakeword  # after kws, which turns onnxruntime's telemetry off
 
 
 class Micro:

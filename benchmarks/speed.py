@@ -10,13 +10,15 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-import openwakeword
 from numpy.typing import NDArray
 from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
 from threadpoolctl import threadpool_limits
 
 from kws import Detector
 from kws.audio import SAMPLE_RATE, read_audio, to_pcm16
+
+# isort: split
+import openwakeword  # after kws, which turns onnxruntime's telemetry off
 
 _SECONDS, _CHUNK, _BATCH, _ROUNDS = 20, 1280, 32, 7
 

@@ -1,5 +1,6 @@
 """The streaming detector: one ONNX file, run by onnxruntime."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -131,7 +132,7 @@ class Stream:
         # A device has one stream, and the bookkeeping of `push_many` would add a tenth to its cost.
         waiting, frame, scored = self._after_pending(_checked(samples)), self.detector._frame, []
         while length := min(len(waiting) // frame, _FRAMES_PER_CALL) * frame:
-            posteriors, self._state = self.detector._run(_in_range(waiting[None, :length]), self._state)
+            posteriors, self._state = self.detector._run(to_float(waiting[None, :length]), self._state)
             scored.append(posteriors[0])
             waiting = waiting[length:]
         return self._advance(scored, waiting)
@@ -158,16 +159,11 @@ class Stream:
 def _stacked(rows: Sequence[NDArray[Any]]) -> Samples:
     """A server's rows are all int16, and are converted in one step."""
     are_int16 = all(row.dtype == np.int16 for row in rows)
-    return _in_range(np.array(rows if are_int16 else [to_float(row) for row in rows]))
-
-
-def _in_range(samples: NDArray[Any]) -> Samples:
-    """Floats in -1..1."""
-    return to_float(samples) if samples.dtype == np.int16 else np.minimum(np.maximum(samples, -1), 1)  # clip() is slow
+    return to_float(np.array(rows if are_int16 else [to_float(row) for row in rows]))
 
 
 def _checked(chunk: NDArray[Any]) -> NDArray[Any]:
-    """The samples as int16 or as float32."""
+    """The samples as int16, or as float32 in -1..1."""
     if isinstance(chunk, bytes):
         raise InputError("Samples must be an array. For 16-bit PCM bytes, use numpy.frombuffer(data, 'int16').")
     samples = np.asarray(chunk)
@@ -178,8 +174,9 @@ def _checked(chunk: NDArray[Any]) -> NDArray[Any]:
     if samples.dtype == np.int16:
         return samples
     samples = to_float(samples)
-    if not (peak := np.abs(samples).max(initial=0)) <= MAX_OVERSHOOT:
-        if not np.isfinite(peak):
-            raise InputError("The audio holds samples that are not numbers.")
+    peak = float(np.abs(samples).max(initial=0))
+    if not math.isfinite(peak):
+        raise InputError("The audio holds samples that are not numbers.")
+    if peak > MAX_OVERSHOOT:
         raise InputError(f"Floats must lie in -1..1, and these reach {peak:.0f}. Pass int16, or divide by 32768.")
-    return samples
+    return samples.clip(-1, 1) if peak > 1 else samples

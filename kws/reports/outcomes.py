@@ -15,6 +15,7 @@ from kws.reports.html import Note, Player, Section
 _COLUMNS = ("file", "time_s", "speaker", "score", "outcome", "source", "text", "data_set", "id")
 _PLAYED = 8  # of each kind; as WAV, each adds up to 170 kB to the page
 _EXCERPT_S, _AFTER_PEAK_S, _MARGIN_S = 4.0, 1.0, 0.25
+_PRIVACY = Note("These are people's voices. Share the report only as widely as their consent allows.")
 _KINDS = {
     "Takes with the lowest scores": (Verdict.MISS, Verdict.HIT),
     "Other words with the highest scores": (Verdict.FIRED, Verdict.IGNORED),
@@ -49,9 +50,7 @@ def listening_sections(outcomes: Sequence[Outcome]) -> Iterator[Section]:
     for title, some in chosen.items():
         if some:
             players = [Player(f"{_label(each.verdict)}: {describe(each)}", encode_wav(sounds[each])) for each in some]
-            yield Section(
-                title, [*players, Note("These are people's voices. Share the report only where they may go.")]
-            )
+            yield Section(title, [*players, _PRIVACY])
 
 
 def _label(verdict: Verdict) -> str:

@@ -17,6 +17,7 @@ from kws.training.export.side_files import write_side_files
 from tests.needs import ROOT
 from tests.speech import spoken
 
+_RUNTIME = "node_modules/onnxruntime-web/dist"
 _POSTERIORS = """async ([model, samples]) => {
   const push = (await (await import("./detector.js")).loadDetector(model, "model.json")).stream();
   const all = [];
@@ -33,10 +34,12 @@ AudioContext.prototype.createMediaStreamSource = function (stream) {
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
-    if not (ROOT / "node_modules/onnxruntime-web").exists():
+    if not (ROOT / _RUNTIME).exists():
         pytest.skip("needs `npm ci`")
     folder = shutil.copytree(ROOT / "examples/web", tmp_path_factory.mktemp("web") / "page")
-    (folder / "node_modules").symlink_to(ROOT / "node_modules")
+    (folder / _RUNTIME).mkdir(parents=True)
+    for name in ("ort.wasm.min.mjs", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm"):
+        (folder / _RUNTIME / name).symlink_to(ROOT / _RUNTIME / name)
     shutil.copyfile(STARTER, folder / "float.onnx")
     write_side_files(shutil.copyfile(STARTER_INT8, folder / "model.onnx"), None)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
