@@ -76,9 +76,6 @@ def import_synthetic(manifest: Manifest, *, word: WakeWord, progress: ShowProgre
     return report
 
 
-import_segments = import_synthetic
-
-
 def what_was_kept(origin: Origin) -> str:
     """For an import that did not reach its end."""
     if kept := origin.clips.count() if origin.pk else 0:
