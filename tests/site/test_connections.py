@@ -23,7 +23,9 @@ from tests.waiting import wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
-OPEN_FILES, MEMORY_MB = 1024, 400
+OPEN_FILES = 1024
+# The process itself, and the 128 MB for requests twice over: what uploads freed is not always reused for downloads.
+MEMORY_MB = 500
 FLOOD, HALL = "192.0.2.1", "192.0.2.2"
 # The web process alone, with limits that it cannot raise, shorter waits, and a page with a large download.
 SERVER = f"""
