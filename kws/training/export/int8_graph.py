@@ -89,7 +89,7 @@ class Int8Graph(Graph):
         return super().finish(posteriors)
 
     def _last_frames_of_each(self, histories: list[History]) -> str:
-        """Here a history's `next_name` is its past with this call's frames. One Gather costs less than a Slice for each."""
+        """Each `next_name` here is the past and this call's frames. One Gather costs less than a Slice for each."""
         sizes = [history.size for history in histories]
         skipped = self.op("Mul", self._frame_count, np.repeat(np.arange(1, len(sizes) + 1), sizes))
         joined = self.op("Concat", *(history.next_name for history in histories), axis=2)
