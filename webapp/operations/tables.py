@@ -14,7 +14,13 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 
 # They describe one machine at one time.
-_LEFT_OUT = ("sessions.session", "jobs.workerheartbeat", "installation.installation", "corpus.listcopy")
+_LEFT_OUT = (
+    "sessions.session",
+    "jobs.workerheartbeat",
+    "installation.installation",
+    "corpus.listcopy",
+    "training.heldclips",
+)
 _BATCH = 2000
 
 

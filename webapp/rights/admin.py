@@ -90,7 +90,7 @@ def remove_import(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("admin:corpus_origin_changelist")
     taken = consequences.of_erasing(origin.clips.all())
     if not is_confirmed(request):
-        lines = [*taken.beforehand(), _("The same audio can be imported again.")]
+        lines = [*taken.beforehand(), str(_("The same audio can be imported again."))]
         question = Question(_("Remove «%(name)s»?") % {"name": origin}, lines, _("Yes, remove it with its clips"))
         return ask(request, question, back=reverse("admin:corpus_origin_change", args=[pk]))
     _log(request, DELETION, f"The import {origin} with {withdrawal.remove_import(origin)} clips")

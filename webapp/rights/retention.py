@@ -1,5 +1,7 @@
 """Erasing what is older than its consent allows, as long as the date can be trusted."""
 
+import functools
+import logging
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -13,6 +15,8 @@ from webapp.campaigns.models import ConsentText
 from webapp.corpus.models import Clip, Consent, Speaker
 from webapp.rights.models import TrustedDate
 from webapp.rights.withdrawal import erase_clips, withdraw
+
+logger = logging.getLogger(__name__)
 
 # After a longer gap, either the site was off or its clock is wrong. Only a person can tell which.
 MAX_GAP = timedelta(days=31)
@@ -46,6 +50,7 @@ def erase_expired() -> int:
     trusted, now, erased = _trusted_day(), timezone.now(), 0
     today = timezone.localdate(now)
     if today - trusted > MAX_GAP:
+        _warn_once(trusted, today)
         return 0
     if today != trusted:
         TrustedDate.objects.update(day=today)
@@ -61,6 +66,11 @@ def erase_expired() -> int:
         withdraw(speaker=speaker, expired=True)
         erased += 1
     return erased
+
+
+@functools.cache
+def _warn_once(trusted: date, today: date) -> None:
+    logger.warning("The date went from %s to %s. Nothing expires until `akylai confirm_date` is run.", trusted, today)
 
 
 def _trusted_day() -> date:

@@ -10,7 +10,6 @@ from django.utils.translation import gettext as _
 from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
-from webapp.campaigns.sessions import Manner
 from webapp.corpus import identity
 from webapp.corpus.exports.recall import set_may_publish
 from webapp.corpus.recording import upload_limits
@@ -36,7 +35,7 @@ class PublishingForm(forms.Form):
 @require_safe
 @gzip_page
 def page(request: HttpRequest) -> HttpResponse:
-    return render(request, "mine.html", {"contacts": contacts(), "manners": Manner.choices})
+    return render(request, "mine.html", {"contacts": contacts()})
 
 
 @endpoint("GET", "PATCH", "DELETE")

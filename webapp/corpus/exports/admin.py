@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.defaultfilters import filesizeformat
 from django.urls import URLPattern, reverse
 from django.utils.html import format_html
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from kws.errors import InputError
@@ -68,8 +69,10 @@ class ExportAdmin(ReadOnlyAdmin[Export]):
                 ready.append(export)
         if ready and not is_confirmed(request):
             lines = [line for export in ready for line in _what_goes_public(export)]
-            lines.append(_("Anyone will be able to download it, and a copy that is downloaded cannot be recalled."))
-            lines.append(_("Earlier releases stay online."))
+            lines.append(
+                gettext("Anyone will be able to download it, and a copy that is downloaded cannot be recalled.")
+            )
+            lines.append(gettext("Earlier releases stay online."))
             return _ask(request, Question(_("Publish?"), lines, _("Yes, publish")), "publish", ready)
         for export in ready:
             try:

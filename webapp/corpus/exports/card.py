@@ -28,7 +28,7 @@ class Block:
 
     text: str = ""
     items: list[str] = field(default_factory=list)
-    rows: list[list[str]] = field(default_factory=list)
+    rows: list[tuple[str, ...]] = field(default_factory=list)
 
 
 def licences(export: Export) -> str:
@@ -103,7 +103,7 @@ def blocks(export: Export) -> list[Block]:
         lines = part.splitlines()
         if part.startswith("|"):
             rows = [[cell.strip() for cell in line.strip("|").split("|")] for line in lines]
-            found.append(Block(rows=[rows[0], *rows[2:]]))
+            found.append(Block(rows=list(zip(rows[0], *rows[2:], strict=False))))  # turned, it fits a phone
         elif part.startswith("- "):
             found.append(Block(items=[line.removeprefix("- ") for line in lines]))
         elif not part.startswith(("---", "# ")):

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from kws.errors import InputError
-from kws.manifest import words_of
+from kws.spelling import words_of
 from webapp.corpus.choices import FAULTS, Reason, Review
 from webapp.corpus.exports import recall
 from webapp.corpus.models import Clip, Export, Speaker

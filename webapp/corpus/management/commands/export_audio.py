@@ -19,7 +19,7 @@ from webapp.storage.backend import open_stream, store
 
 
 class Command(SiteCommand):
-    help = "Export a wake word's clips. By default: the accepted ones whose publication is agreed or licensed."
+    help = "Export a wake word's clips. By default: the accepted ones that may be published."
     needs_site = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
