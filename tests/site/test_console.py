@@ -28,7 +28,7 @@ def test_from_a_campaign_for_a_new_word_to_rolling_a_model_back(own_site, browse
     page.get_by_label("Audio files").set_input_files(tmp_path / "радио.wav")
     page.get_by_label("Name of this audio").fill("Radio")
     page.get_by_role("button", name="Upload and import").click()
-    expect(page.locator(".outcome")).to_contain_text("Added 1 clips (1.9 min)")
+    expect(page.locator(".outcome")).to_contain_text("Added 1 clip (1.9 min)")
 
     person = site.volunteer(campaign="spring", version=2)
     for text in ["alaska", "relax", *["alexa"] * 22]:

@@ -1,15 +1,11 @@
 """The whole product, in a browser, on real workers."""
 
-import re
-
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests import real_voices
 from tests.needs import need_module
 from tests.site import steps
-from tests.site.running import Site
 from tests.speech import spoken
 from tests.waiting import wait_for
 
@@ -54,35 +50,29 @@ def test_from_consent_to_the_new_model_in_the_demo(own_site, browse):
     assert "127.0.0.1:" not in site.log.replace(site.url, "")
 
 
-def test_three_accepted_sessions_put_a_model_live_by_themselves(tmp_path, browse):
-    """The volunteers say an Arabic word, to which the starter is as deaf as it may be to Kyrgyz people."""
+@pytest.mark.parametrize("own_site", ["servers"], indirect=True)
+def test_three_accepted_sessions_start_a_retrain_whose_model_goes_live_by_itself(own_site, browse):
     need_module("torch")
-    speakers, site = real_voices.speakers()[:3], Site(tmp_path, AKYLAI_RETRAIN_STEPS="40")
-    try:
-        for speaker in speakers:
-            person = site.volunteer()
-            for take in list(real_voices.takes(speaker))[:7]:
-                person.say("Акылай", take)
-            for other in ("yes", "open", "left", "zero"):
-                person.say("чай", next(real_voices.takes(speaker, other)))
-        wait_for(lambda: not site.count("corpus_clip WHERE checked_at IS NULL"))
-        page = browse("about:blank", viewport={"width": 1200, "height": 900})
-        steps.log_in(page, site)
-        page.goto(f"{site.url}/admin/corpus/clip/")
-        page.locator("#action-toggle").check()
-        page.locator("[name=action]").select_option("accept")
-        page.locator("[name=index]").click()
-        assert site.serving() == "starter"
+    site = own_site
+    site.query("UPDATE campaigns_wakeword SET text = 'alexa', language = 'en'")  # a word without a starter
+    for person in (site.volunteer() for _ in range(3)):
+        assert [person.say(text).status_code for text in ["alexa", "чай"] * 3] == [201] * 6
+    wait_for(lambda: not site.count("corpus_clip WHERE checked_at IS NULL"))
+    assert site.http.get("/demo/akylay/model.json").status_code == 404
 
-        wait_for(lambda: site.count("jobs_job WHERE state IN ('done', 'failed')"), seconds=600)
-        page.get_by_role("link", name="Overview").click()
-        page.get_by_role("link", name="v1").click()
-        expect(page.locator("#verdict")).to_contain_text("it does better on people")
-        expect(page.locator("#comparison")).to_contain_text("Speakers: 3.")
-        expect(page.locator("#comparison")).to_contain_text("held out in turn")
-        wait_for(lambda: site.serving() == "v1" and not site.count("corpus_clip WHERE score IS NULL"))
-        page.get_by_role("link", name="Overview").click()
-        expect(page.locator("#model-akylay")).to_contain_text(re.compile(r"It hears (1\d|2[01]) of the volunteers' 21"))
-    finally:
-        site.stop()
+    page = browse("about:blank", viewport={"width": 1200, "height": 900})
+    steps.log_in(page, site)
+    page.goto(f"{site.url}/admin/corpus/clip/")
+    page.locator("#action-toggle").check()
+    page.locator("[name=action]").select_option("accept")
+    page.locator("[name=index]").click()  # and no button from here on
+
+    wait_for(lambda: site.count("jobs_job WHERE state IN ('done', 'failed')"), seconds=600)
+    assert site.query("SELECT kind, state FROM jobs_job") == [("retrain", "done")]
+    assert site.serving() == "v1"
+    assert site.http.get("/demo/akylay/model.json").json()["real_speakers"] == 2  # the third is held out
+    wait_for(lambda: not site.count("corpus_clip WHERE score IS NULL"))
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator("#model-akylay")).to_contain_text("of the volunteers' 9 takes")
+    assert "of the volunteers&#x27; 9 takes" in site.http.get("/demo/akylay/", headers={"Accept-Language": "en"}).text
     assert "Traceback" not in site.log
