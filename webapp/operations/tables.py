@@ -63,7 +63,11 @@ def recreate(migrations: list[tuple[str, str]]) -> Apps:
         for table in connection.introspection.table_names():
             if table in named or table.startswith(prefixes):  # an earlier version's tables had other names
                 editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
-    return MigrationExecutor(connection).migrate(migrations).apps
+    models = MigrationExecutor(connection).migrate(migrations).apps
+    for model in models.get_models():
+        if model._base_manager.exists():  # a migration has added rows, which the backup has too
+            model._base_manager.all().delete()
+    return models
 
 
 def load(lines: Iterable[bytes], models: Apps) -> None:
