@@ -21,7 +21,7 @@ class PronunciationForm(forms.ModelForm[WakeWord]):
     class Meta:
         model = WakeWord
         fields = ["pronunciations"]
-        widgets = {"pronunciations": forms.Textarea({"rows": 3, "dir": "auto", "spellcheck": "false"})}
+        widgets = {"pronunciations": forms.Textarea({"rows": 3, "cols": 28, "dir": "auto", "spellcheck": "false"})}
 
     def clean_pronunciations(self) -> str:
         text: str = self.cleaned_data["pronunciations"]

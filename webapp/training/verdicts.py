@@ -110,5 +110,7 @@ def is_success(model: TrainedModel) -> bool:
 
 
 def _misses_often(model: TrainedModel) -> bool:
-    figures = model.report["validation"]
+    figures, errors = model.report["validation"], model.report.get("errors")
+    if errors and errors[0]["speakers"] > figures["speakers"]:  # some were held out in turn
+        return bool(errors[0]["missed"] > _GOOD_MISS_RATE * errors[0]["trials"])
     return has_real_voices(figures) and estimates_at(figures, model.card.threshold)[0].value > _GOOD_MISS_RATE
