@@ -78,7 +78,7 @@ def test_a_take_arrives_with_sound_in_it(site, environment, launch):
         if browser.find_element("id", "keep").is_displayed():  # a steady tone counts as noise
             press("keep")
         page = browser.find_element("tag name", "main")
-        wait_for(lambda: site.count("corpus_clip") or browser.find_element("id", "problem").text, seconds=20)
+        wait_for(lambda: site.count("corpus_clip") or browser.find_elements("id", "problem"), seconds=20)
         assert site.count("corpus_clip") == 1, page.text
     [(name,)] = site.query("SELECT audio_name FROM corpus_clip")
     samples = read_audio(site.data / "files" / name)
