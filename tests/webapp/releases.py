@@ -9,12 +9,14 @@ from django.core.management import call_command
 from django.test import Client
 
 from tests.volunteers import new_take
+from tests.waiting import wait_for
 from tests.webapp.bodies import body_of
 from webapp.corpus.exports import contents
 from webapp.corpus.exports.job import start_export
 from webapp.corpus.exports.recall import import_changed
 from webapp.corpus.models import Clip, Export, Origin
 from webapp.jobs import running
+from webapp.jobs.models import Job, JobKind, JobState
 from webapp.rights import tasks
 
 A_MINUTE, PAST_UNDO = timedelta(minutes=1), timedelta(minutes=61)
@@ -45,9 +47,11 @@ def removals():
 
 
 def sweep():
-    """What the workers do by themselves."""
+    """What the workers do by themselves, but for retraining."""
     tasks.sweep()
-    running.run_queued()
+    for job in Job.objects.filter(kind=JobKind.EXPORT, state=JobState.QUEUED).order_by("pk"):
+        running.run(job.pk)
+    wait_for(lambda: not Job.objects.filter(kind=JobKind.EXPORT, state=JobState.RUNNING).exists())
 
 
 def record(person, *, review="accepted"):

@@ -25,12 +25,19 @@ from tests.webapp.releases import (
 from tests.webapp.trained import add_model
 from webapp.corpus import identity
 from webapp.corpus.models import Clip, Export, Origin, Speaker
+from webapp.jobs import worker_heartbeats
 from webapp.jobs.models import Job, JobKind
 from webapp.rights import tasks
 from webapp.training.promotion import put_live
 from webapp.training.serving import live_choice
 
 EXPORTS, SPEAKERS = "/admin/corpus/export/", "/admin/corpus/speaker/"
+
+
+@pytest.fixture(autouse=True)
+def no_worker_can_train(monkeypatch):
+    """So the starter takes over from a model at once."""
+    monkeypatch.setattr(worker_heartbeats, "can_train", lambda: False)
 
 
 @pytest.fixture
