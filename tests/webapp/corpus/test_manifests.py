@@ -14,6 +14,7 @@ from tests.sounds import take
 from webapp import commands
 from webapp.corpus.models import Clip
 from webapp.corpus.recording.featurising import featurise_batch
+from webapp.corpus.review import decisions
 
 
 @pytest.fixture
@@ -43,6 +44,14 @@ def test_a_phrase_with_a_pause_keeps_all_its_words(volunteer, export, text, paus
     [phrase] = [segment for segment in read_dataset(export("kaldi")) if segment.text == text]
     assert (phrase.start_s, phrase.end_s) == pytest.approx((0.5, 1.5 + pause_s), abs=0.05)
     assert [segment.text for segment in read_dataset(export("speech-commands"))] == ["акылай"]
+
+
+def test_a_clip_that_a_reviewer_hears_as_a_phrase_gets_all_its_words(volunteer, export):
+    volunteer(may_publish=True).say("чай", loud_then_soft(0.5))
+    featurise_batch()
+    decisions.relabel(Clip.objects.get(), "чай ич", reviewer_id=None)
+    [phrase] = read_dataset(export("kaldi"))
+    assert (phrase.start_s, phrase.end_s) == pytest.approx((0.5, 2), abs=0.05)
 
 
 def test_a_donated_false_alarm_is_exported_whole_or_not_at_all(volunteer, export):

@@ -202,7 +202,8 @@ def test_nothing_is_public_without_permission_and_nothing_is_erased_unasked(
 ):
     chance = random.Random(seed)
     world = World(chance, word=word, volunteer=volunteer, organiser=organiser, move_clock=move_clock, folder=tmp_path)
-    for act in [*[World.consent] * 5, World.publish] + chance.choices(list(ACTS), list(ACTS.values()), k=STEPS):
+    opening = [World.consent] * 5 + [World.publish]
+    for act in opening + chance.choices(list(ACTS), list(ACTS.values()), k=STEPS):
         print(act.__name__)  # shown if it fails
         act(world)
         world.check(stored_files())

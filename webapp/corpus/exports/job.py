@@ -37,7 +37,7 @@ def start_export(word: WakeWord, *, format: str, internal: bool, licence: str, m
 
 
 def queue_export(row: Export) -> Job:
-    row.job, _created = queue.enqueue(JobKind.EXPORT, f"{row.wake_word}, {row.format} (#{row.pk})", export_id=row.pk)
+    row.job, _created = queue.enqueue(JobKind.EXPORT, str(row), export_id=row.pk)
     row.save(update_fields=["job"])
     return row.job
 

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from kws.errors import InputError
 from kws.manifest import source_of
+from kws.spelling import words_of
 from webapp.corpus.choices import Review
 from webapp.corpus.exports.recall import rechecking
 from webapp.corpus.models import Clip, Speaker, label_of
@@ -66,9 +67,16 @@ def relabel(clip: Clip, text: str, *, reviewer_id: int | None) -> list[Earlier]:
         message = _("That may be «%(word)s» typed another way. Type it as it is here, or reject the clip.")
         raise InputError(message % {"word": word.text})
     row = Clip.objects.filter(pk=clip.pk)
-    row.update(text=text, label=label_of(text), source=source, score=None)
+    _set_text(row, text, source)
     decide(row, Review.ACCEPTED, reviewer_id=reviewer_id)
     return [earlier]
+
+
+def _set_text(row: QuerySet[Clip], text: str, source: str) -> None:
+    for before in row.filter(origin=None).values_list("text", flat=True):
+        if len(words_of(before)) != len(words_of(text)):  # where the words lie depends on how many there are
+            row.update(checked_at=None, word_start_s=None, word_end_s=None)
+    row.update(text=text, label=label_of(text), source=source, score=None)
 
 
 @rechecking()
@@ -95,5 +103,5 @@ def undo(earlier: Iterable[Earlier], *, reviewer_id: int | None, unblock: int | 
             row = Clip.objects.filter(pk=was.pk, reviewer=reviewer_id, speaker__blocked=False)
             undone += row.update(review=was.review, reason=was.reason, held_until=timezone.now() + _HOLD)
             if was.text is not None:
-                row.update(text=was.text, label=label_of(was.text), source=was.source, score=None)
+                _set_text(row, was.text, was.source)
     return undone
