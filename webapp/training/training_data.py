@@ -62,7 +62,7 @@ def outline(word: WakeWord) -> Manifest:
 def take_clips(run: Run, word: WakeWord) -> Manifest:
     """Fetch the usable clips. They are noted as held first, so that erasing one of them stops the job."""
     held = set(usable_clips(word).values_list("pk", flat=True))
-    HeldClips.objects.create(claim=run.job.claim, clip_ids=sorted(held))
+    HeldClips.objects.create(claim=str(run.job.claim), clip_ids=sorted(held))
     segments, speechless = [], 0
     for segment, row in segments_of(usable_clips(word), "speech_s", scratch=run.job.scratch):
         run.check()
