@@ -77,7 +77,7 @@ def test_someone_alone_gets_a_model_that_is_marked_unproven_and_the_same_one_twi
     assert (model.card.precision, Detector(Choice.of(model).read(int8=False)).card.precision) == ("int8", "float32")
     assert live_choice(word).version == "starter"
     assert "Not validated" in organiser.get(f"{MODELS}/{model.pk}/change/").text
-    assert "has not been validated" in organiser.get(f"/demo/akylay/?model={model.pk}").text
+    assert "Its accuracy is not known yet" in organiser.get(f"/demo/akylay/?model={model.pk}").text
     assert len(organiser.get(f"{MODELS}/{model.pk}/clips.csv").text.splitlines()) == 7
 
 
