@@ -36,16 +36,23 @@ def test_every_string_is_translated_with_its_placeholders_and_compiled(language)
     def placeholders(text):
         return sorted(re.findall(r"%\(\w+\)[.\d]*\w|{[a-z]+}", text))
 
+    def forms(entry):
+        return list(entry.msgstr_plural.values()) or [entry.msgstr]
+
+    def by_source(entries):
+        return {(entry.msgctxt, entry.msgid): forms(entry) for entry in entries}
+
     entries = catalogue(language)
     assert [entry.msgid for entry in entries if not entry.translated()] == []
-    assert [entry.msgid for entry in entries if placeholders(entry.msgid) != placeholders(entry.msgstr)] == []
+    pairs = [(entry.msgid_plural or entry.msgid, form) for entry in entries for form in forms(entry)]
+    assert [source for source, form in pairs if placeholders(source) != placeholders(form)] == []
     compiled = polib.mofile(str(entries.fpath).replace(".po", ".mo"))
-    assert {entry.msgid: entry.msgstr for entry in compiled} == {entry.msgid: entry.msgstr for entry in entries}
+    assert by_source(compiled) == by_source(entries)
 
 
 def test_the_catalogues_hold_every_string_in_the_source(tmp_path):
     need_program("xgettext")
-    for folder in ("webapp", "templates"):
+    for folder in ("kws", "webapp", "templates"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     extract = "import django.conf, django.core.management as m; "
     extract += "django.conf.settings.configure(LOCALE_PATHS=['webapp/locale']); django.setup(); "
@@ -64,7 +71,8 @@ def test_the_catalogues_hold_every_string_in_the_source(tmp_path):
 @pytest.mark.parametrize("path", ["/", "/c/akylay/", "/demo/akylay/", "/mine/", "/releases/", "/nowhere/"])
 def test_no_english_is_left_on_a_public_page(client, path, language):
     page = client.get(path, headers={"Accept-Language": language}).text
-    shown = html.unescape(re.sub(r"<[^>]*>|{\w+}", " ", page)) + " ".join(re.findall(r'aria-label="([^"]*)"', page))
+    markup = r'<[^>]*>|{\w+}|"\w+":'  # tags, placeholders, and the keys of JSON
+    shown = html.unescape(re.sub(markup, " ", page)) + " ".join(re.findall(r'aria-label="([^"]*)"', page))
     assert set(re.findall(r"[A-Za-z]{3,}", shown)) <= LATIN
 
 
