@@ -112,7 +112,7 @@ def test_the_daily_limit_is_visible_and_counts_each_speaker_alone(volunteer, mon
 
 
 def test_21_speakers_who_start_at_once_fill_validation_first_and_nobody_moves(volunteer):
-    people = [volunteer(gender=("female", "male")[n % 2]) for n in range(21)]
+    people = [volunteer(gender="female") for _ in range(21)]  # alike, or the sizes would depend on who comes first
     assert {response.status_code for response in at_once(lambda person: person.say(), people * 2)} == {201}
     splits = dict(Speaker.objects.values_list("pk", "split"))
     assert Counter(splits.values()) == {"train": 14, "validation": 7}
