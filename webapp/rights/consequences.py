@@ -13,7 +13,8 @@ from webapp.training.forgetting import models_of
 @dataclass(frozen=True, slots=True)
 class Consequences:
     clips: int
-    releases: str  # names, with commas
+    rebuilt_releases: str  # names, with commas
+    superseded_releases: str
     exports: int  # other than releases
     live_models: str
     other_models: str
@@ -21,6 +22,7 @@ class Consequences:
     def beforehand(self) -> list[str]:
         lines = self._lines(
             _("Releases that go offline until they are rebuilt without them, in a few minutes: %(what)s."),
+            _("Releases that go offline for good, since a later release replaces them: %(what)s."),
             _("Other exports that will be erased: %(what)s."),
             _("Live models that will be replaced by a retrain, or else by the starter or by none: %(what)s."),
             _("Other models that will be deleted: %(what)s."),
@@ -31,6 +33,7 @@ class Consequences:
     def afterwards(self) -> str:
         lines = self._lines(
             _("Offline until they are rebuilt, in a few minutes: %(what)s."),
+            _("Offline for good, since a later release replaces them: %(what)s."),
             _("Other exports erased: %(what)s."),
             _("Live models that are being replaced: %(what)s."),
             _("Other models deleted: %(what)s."),
@@ -38,15 +41,18 @@ class Consequences:
         return " ".join([_("Recordings erased: %(count)d.") % {"count": self.clips}, *lines])
 
     def _lines(self, *wordings: str) -> list[str]:
-        facts = (self.releases, self.exports, self.live_models, self.other_models)
+        facts = (self.rebuilt_releases, self.superseded_releases, self.exports, self.live_models, self.other_models)
         return [wording % {"what": what} for wording, what in zip(wordings, facts, strict=True) if what]
 
 
 def of_erasing(clips: QuerySet[Clip]) -> Consequences:
     exports, models = recall.holding(clips).exclude(file_name=""), models_of(clips).order_by("pk")
+    releases = set(exports.exclude(release=None))
+    superseded = recall.superseded(releases)
     return Consequences(
         clips.count(),
-        recall.names(exports.exclude(release=None)),
+        recall.names(releases - superseded),
+        recall.names(superseded),
         exports.filter(release=None).count(),
         ", ".join(map(str, models.filter(is_live=True))),
         ", ".join(map(str, models.filter(is_live=False))),

@@ -24,6 +24,7 @@ from tests.webapp.releases import (
 )
 from tests.webapp.trained import add_model
 from webapp.corpus import identity
+from webapp.corpus.exports.recall import changes_since
 from webapp.corpus.models import Clip, Export, Origin, Speaker
 from webapp.jobs import worker_heartbeats
 from webapp.jobs.models import Job, JobKind
@@ -262,3 +263,25 @@ def test_staff_see_what_a_withdrawal_by_code_takes_offline_before_it_happens(peo
     assert audio_in(1)
     told = act(organiser, SPEAKERS, "withdraw_selected", people[0].clips[0].speaker, confirmed="")
     assert "Recordings erased: 2. Offline until they are rebuilt, in a few minutes: akylay-1." in told
+
+
+def test_staff_are_not_promised_a_rebuild_of_a_release_that_a_later_one_replaces(people, word, organiser, tmp_path):
+    origin = import_takes(tmp_path / "book", republish=True)
+    for format in ("kaldi", "webdataset", "kaldi"):
+        publish(word, format)
+    speaker = people[0].clips[0].speaker
+    asked = act(organiser, SPEAKERS, "withdraw_selected", speaker)
+    assert "in a few minutes: akylay-2, akylay-3." in asked
+    assert "for good, since a later release replaces them: akylay-1." in asked
+
+    online = set(Export.objects.online())
+    decide(organiser, people[0].clips[0], "block")
+    assert changes_since(online) == [
+        "Taken offline: akylay-2, akylay-3. Unless you undo this within an hour, they are rebuilt without the clips.",
+        "Taken offline: akylay-1. Unless you undo this within an hour, a later release replaces them.",
+    ]
+    assert edit_import(origin, republish=False) == [
+        "Offline until they are rebuilt, in a few minutes: akylay-2, akylay-3.",
+        "Offline for good, since a later release replaces them: akylay-1.",
+    ]
+    assert sorted(Export.objects.awaiting_rebuild().values_list("replaces", flat=True)) == [2, 3]

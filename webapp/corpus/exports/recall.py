@@ -5,7 +5,7 @@ rebuilt without the clips.
 """
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
 from django.db import transaction
@@ -94,16 +94,25 @@ def import_changed(origin: Origin, *, was_republished: bool) -> list[str]:
     with rechecking():
         pass
     replaced = releases - set(public)
-    rebuilt = _("Offline until they are rebuilt, in a few minutes: %(what)s.") % {"what": names(replaced)}
-    return [*([rebuilt] if replaced else []), *changes_since(online - replaced)]
+    said, for_good = [], superseded(replaced)
+    if rebuilt := replaced - for_good:
+        said.append(_("Offline until they are rebuilt, in a few minutes: %(what)s.") % {"what": names(rebuilt)})
+    if for_good:
+        said.append(_("Offline for good, since a later release replaces them: %(what)s.") % {"what": names(for_good)})
+    return [*said, *changes_since(online - replaced)]
 
 
 def changes_since(online: set[Export]) -> list[str]:
     """Which releases have gone offline or come back since these were online, in words for staff."""
     now_online, said = set(Export.objects.online()), []
-    if gone := online - now_online:
+    gone = online - now_online
+    for_good = superseded(gone)
+    if rebuilt := gone - for_good:
         message = _("Taken offline: %(what)s. Unless you undo this within an hour, they are rebuilt without the clips.")
-        said.append(message % {"what": names(gone)})
+        said.append(message % {"what": names(rebuilt)})
+    if for_good:
+        message = _("Taken offline: %(what)s. Unless you undo this within an hour, a later release replaces them.")
+        said.append(message % {"what": names(for_good)})
     if back := now_online - online:
         said.append(_("Public again: %(what)s.") % {"what": names(back)})
     return said
@@ -125,6 +134,20 @@ def names(releases: Iterable[Export]) -> str:
     return ", ".join(release.release_name for release in sorted(releases, key=lambda release: release.pk))
 
 
+def superseded(recalled: Collection[Export]) -> set[Export]:
+    """Those of these releases that are not rebuilt: under the next number, an older one would pass for the newest."""
+    together = Export.objects.filter(pk__in=[release.pk for release in recalled])
+    others = Export.objects.online() | Export.objects.awaiting_rebuild() | together
+
+    def has_a_later(release: Export) -> bool:
+        later = Q(release__gt=release.release) | Q(release=None, replaces__gt=release.release)
+        return others.filter(
+            later, wake_word=release.wake_word, format=release.format, licence=release.licence
+        ).exists()
+
+    return set(filter(has_a_later, recalled))
+
+
 def _lock_words() -> None:
     for word in WakeWord.objects.order_by("pk"):
         lock_word(word)
@@ -132,19 +155,14 @@ def _lock_words() -> None:
 
 def _replace(exports: QuerySet[Export]) -> None:
     """Erase their files. A release hands its clips on to a new export, which `rebuilding` will write and publish."""
-    for export in exports.exclude(file_name="").select_related("wake_word").order_by("-release"):
-        if export.release and not _is_superseded(export):
+    written = list(exports.exclude(file_name="").select_related("wake_word").order_by("-release"))
+    for_good = superseded([export for export in written if export.release])
+    for export in written:
+        if export.release and export not in for_good:
             alike = {name: getattr(export, name) for name in ("wake_word", "format", "licence", "made_by")}
             successor = Export.objects.create(**alike, replaces=export.release, recalled_at=timezone.now())
             Holding.objects.filter(export=export).update(export=successor)
         _erase_file(export)
-
-
-def _is_superseded(release: Export) -> bool:
-    """Rebuilt under the next number, an older release would pass for the newest."""
-    alike = Export.objects.filter(wake_word=release.wake_word, format=release.format, licence=release.licence)
-    later = Q(release__gt=release.release) | Q(release=None, replaces__gt=release.release)
-    return (alike.online() | alike.awaiting_rebuild()).filter(later).exists()
 
 
 def _erase_file(export: Export) -> None:
