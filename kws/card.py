@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, slots=True)
 class Validation:
-    """Figures at the model's threshold, on the audio that chose it, so they lean to the kind side."""
+    """Figures at the model's threshold, on the audio that chose it, so they are a little optimistic."""
 
     positives: int  # clips, each heard in four conditions
     speakers: int

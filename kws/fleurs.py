@@ -35,7 +35,7 @@ _CODES = """
 """
 _BY_LANGUAGE = {code.partition("_")[0]: code for code in _CODES.split()}
 _BY_LANGUAGE |= {"zh": "cmn_hans_cn", "no": "nb_no", "tl": "fil_ph"}
-# FLEURS names no speakers, but those of its train part are in neither of the others.
+# FLEURS names no speakers, but no speaker of its train part is in dev or test.
 _PARTS = {Split.VALIDATION: ("dev", "test"), Split.TRAIN: ("train",)}
 _MAX_FILE_BYTES = 50 << 20  # of a table or a sentence; the real ones are under a tenth of this
 _PARTIAL = ".download"

@@ -1,4 +1,4 @@
-"""What a reader tells about the clips and files that it leaves out or changes, while it goes on with the rest."""
+"""Notices about the clips and files that a data set's reader leaves out or changes. They do not stop it."""
 
 import logging
 from collections.abc import Callable

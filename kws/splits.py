@@ -1,4 +1,4 @@
-"""Who goes to train, validation and test. A speaker gets one split for good."""
+"""Who goes to train, validation and test. No speaker is in two splits."""
 
 import hashlib
 from collections import Counter, defaultdict

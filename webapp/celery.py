@@ -4,7 +4,7 @@ from celery import Celery
 
 from webapp.cli import use_site_settings
 
-# Apart, so that a retrain never delays featurising.
+# Two queues, so that a retrain never delays featurising.
 QUICK_QUEUE, LONG_QUEUE = "quick", "training"
 
 use_site_settings()

@@ -19,7 +19,7 @@ _WORKER_WAIT_S = 2.0
 
 
 class SiteCommand(BaseCommand):
-    needs_site = False  # whether a new, empty one would only hide a wrong AKYLAI_DATA
+    needs_site = False  # refuse to run if there is no site yet, since AKYLAI_DATA is then probably wrong
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:

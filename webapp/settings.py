@@ -22,7 +22,7 @@ WITHDRAWALS_FILE = DATA_DIR / "withdrawals.txt"
 
 DEBUG = env.flag("AKYLAI_DEBUG", default=False)
 SECRET_KEY = env.text("SECRET_KEY") or kept_secret(DATA_DIR / "keys/secret_key")
-# Apart from SECRET_KEY, which may be changed at any time: without this one, no volunteer can find their clips.
+# Separate from SECRET_KEY, which may be changed at any time. Without this key, no volunteer can find their clips.
 SPEAKER_KEY_FILE = DATA_DIR / "keys/speaker_key"
 SPEAKER_KEY = env.text("AKYLAI_SPEAKER_KEY") or kept_secret(SPEAKER_KEY_FILE)
 METRICS_TOKEN = env.text("AKYLAI_METRICS_TOKEN") or kept_secret(DATA_DIR / "keys/metrics_token")
@@ -142,9 +142,9 @@ LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 TIME_ZONE = env.read("AKYLAI_TIME_ZONE", env.time_zone, "Asia/Bishkek", expected="a time zone, like Asia/Bishkek")
 
 RETRAIN_STEPS = env.number("AKYLAI_RETRAIN_STEPS", 0) or None  # for a retrain that names none; None is the library's
-RETRAIN_SYNTHESISE = env.flag("AKYLAI_SYNTHESISE", default=True)  # make the voices and background that the data lack
+RETRAIN_SYNTHESISE = env.flag("AKYLAI_SYNTHESISE", default=True)  # add synthetic voices where the data have too few
 
-# What does each kind of job: a function that takes a `Run`, and the job's arguments as keywords. Rows outlive
+# The handler of each kind of job: a function that takes a `Run`, and the job's arguments as keywords. Rows outlive
 # upgrades, so it must go on taking the arguments that earlier versions stored.
 JOB_HANDLERS = {
     "retrain": "webapp.training.retraining.retrain",

@@ -41,7 +41,7 @@ def run(args: Namespace) -> None:
         recordings_of(stream_audio_options(args, args.word, archives=archives), stage="Featurising") as recordings,
     ):
         count = write_table(rows_of(noted(recordings), _tell_skipped, jobs=args.jobs or os.cpu_count() or 1), args.out)
-    print(f"Wrote {count} rows to {args.out}, and whose they are to {clips_path(args.out)}.")
+    print(f"Wrote {count} rows to {args.out}, and their speakers to {clips_path(args.out)}.")
     if Source.POSITIVE not in sources:
         print(f"No clip's text holds «{args.word}», so every label is 0. Is that how it is spelled?", file=sys.stderr)
 

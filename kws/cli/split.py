@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--out",
         type=Path,
         metavar="FILE",
-        help=f"one list, for other commands' --splits (default: {split_list.NAME} in each folder, which they find)",
+        help=f"write one list here, to give to other commands as --splits (default: {split_list.NAME} in each folder)",
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
 
@@ -34,7 +34,7 @@ def run(args: Namespace) -> None:
         prepare_output(args.out)
         args.splits = args.splits or (args.out if args.out.exists() else None)
     elif files := [path for path in given if path.is_file()]:
-        raise InputError(f"{files[0]} is not a folder, so it has no room for the list. Name a file with --out.")
+        raise InputError(f"{files[0]} is not a folder, so the list cannot go in it. Name a file with --out.")
     read = read_audio_options(args, args.word)
     manifest = assign_splits(_disjoint(read))
     if args.out:

@@ -26,7 +26,7 @@ from kws.reports.evaluation import figure_rows, spotting_figures
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", type=Path, nargs="+", metavar="DIR", help="folders of recordings, or data sets")
     add_model(parser)
-    parser.add_argument("--top", type=int, help="show only so many")
+    parser.add_argument("--top", type=int, help="show only this many recordings")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 

@@ -19,8 +19,8 @@ MIN_SPEECH_S = 3600.0
 MIN_FIRST_SPEAKERS = 3  # to replace a model that has heard no real person
 # Lenient, because calling a rise too soon only leaves the decision to a person.
 _CLEAR_RISE_P = 0.1
-_MAX_FIRST_MISS_RATE = 0.5  # anything beats having no model, but not everything is worth showing
-_TOLERABLE_ALARMS_PER_HOUR = 2.0  # as the price of hearing people at all
+_MAX_FIRST_MISS_RATE = 0.5  # for a word's first model, once there is audio enough to measure it
+_TOLERABLE_ALARMS_PER_HOUR = 2.0  # in a model that replaces one which has heard no real person
 
 
 class Objection(StrEnum):
@@ -135,7 +135,7 @@ def objections(candidate: Hearing, incumbent: Hearing | None) -> list[Objection]
 def first_voices_objections(candidate: Candidate) -> list[Objection]:
     """Why the candidate should not replace a rival that has heard no real person.
 
-    Such a rival may be deaf to people, and then nothing fools it either. So a rise in false wakes, which the gate
+    Such a rival may never fire for people, rightly or wrongly. So a rise in false wakes, which the gate
     refuses, is here weighed against the fall in misses.
     """
     ours, theirs = candidate.errors()

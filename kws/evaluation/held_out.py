@@ -33,7 +33,7 @@ def held_out(manifest: Manifest, model: Path, *, keep: tuple[Split | None, ...])
     if left_out:
         notes.append(f"Left out {_count(manifest, left_out)} that this model was trained or validated on.")
     if kept := set(heard) - left_out:
-        notes.append(f"The figures are too kind: they include {_count(manifest, kept)} that it heard in training.")
+        notes.append(f"The figures are optimistic: they include {_count(manifest, kept)} that it heard in training.")
     rest = Manifest.of(segment for segment in manifest if segment.speaker not in left_out)
     return HeldOut(rest, tuple(sorted(left_out)), tuple(notes))
 

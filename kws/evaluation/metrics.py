@@ -78,7 +78,7 @@ def miss_rate(trials: Sequence[Trial], threshold: float) -> Estimate:
     rng, count = np.random.default_rng(0), len(tried)
     resampled = [mean(np.bincount(rng.integers(0, count, count), minlength=count)) for _ in range(_RESAMPLES)]
     value = mean(np.ones(count, np.int64))
-    # Resampling sees no doubt in one speaker or in no misses, so the interval is at least that of independent trials,
+    # With one speaker or no misses, resampling gives no width. So the interval is at least that of independent trials,
     # and reaches as far as no miss, or no hit, in the smallest condition would allow.
     independent = wilson(round(value * len(trials)), len(trials))
     low, high = np.quantile(resampled, [_TAIL, 1 - _TAIL])

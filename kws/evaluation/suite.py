@@ -20,7 +20,7 @@ _SWEEP = [1 / (1 + math.exp(-half_logit / 2)) for half_logit in range(-10, 19)] 
 
 
 class Witness:
-    """A scanner that also notes, for each recording in turn, its best guess."""
+    """A scanner that also notes each recording's highest score and its time."""
 
     def __init__(self, scanner: Scanner) -> None:
         self._scanner, self.frame_s, self.threshold = scanner, scanner.frame_s, scanner.threshold

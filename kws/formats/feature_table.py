@@ -1,4 +1,4 @@
-"""The 250-feature table: a parquet file of features, `label` and `source`, and a second that says whose they are."""
+"""The 250-feature table: a parquet file of features, `label` and `source`, and a second with each row's speaker."""
 
 import re
 from collections import defaultdict, deque

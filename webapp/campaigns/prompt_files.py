@@ -102,7 +102,7 @@ def _header_index(rows: _Rows) -> int | None:
 
 
 def _column(header: list[str], names: set[str]) -> int:
-    """Past the last one, if there is none of these names."""
+    """The index of the column with one of these names, or `MAX_COLUMNS` if there is none."""
     return next((column for column, cell in enumerate(header) if _key(cell) in names), MAX_COLUMNS)
 
 

@@ -47,7 +47,7 @@ def plan_session(campaign: Campaign, rng: random.Random) -> list[PlannedTake]:
 
 
 def _long_and_other(sentences: list[Prompt], rng: random.Random) -> list[Prompt]:
-    """One of the longest third, and one of the rest: running speech teaches that a real voice need not be the word."""
+    """One of the longest third, and one of the rest: running speech teaches the model what to ignore."""
     by_length = sorted(sentences, key=lambda prompt: -len(prompt.text))
     third = math.ceil(len(by_length) / 3)
     return [rng.choice(group) for group in (by_length[:third], by_length[third:]) if group]

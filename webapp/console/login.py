@@ -1,4 +1,4 @@
-"""The console's login, throttled. No account is ever locked as such, or a stranger could shut its owner out."""
+"""The console's login, throttled by address. Locking an account would let a stranger shut its owner out."""
 
 from typing import Any
 

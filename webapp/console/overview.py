@@ -101,9 +101,9 @@ def _review_step(word: WakeWord) -> Step:
 def _background_step(word: WakeWord) -> Step:
     speech_s = held_out_speech_s(word)
     if speech_s >= MIN_SPEECH_S:
-        detail = _("Real speech held out: %(minutes)d min.")
+        detail = _("Real speech for validation: %(minutes)d min.")
     else:
-        detail = _("Real speech held out: %(minutes)d of 60 min. That takes about 4 hours in all.")
+        detail = _("Real speech for validation: %(minutes)d of 60 min. Reaching 60 takes about 4 hours of speech.")
     url = reverse("admin:ordinary_speech", args=[word.slug])
     return Step(speech_s >= MIN_SPEECH_S, _("Get ordinary speech"), url, detail % {"minutes": speech_s // 60})
 

@@ -30,7 +30,7 @@ def note_erasures(erasures: Iterable[Erasure], *, has_files: bool = True) -> Non
 
 
 def settle_erasures() -> None:
-    """Erase again, for what a crash or a late write has left, until nothing more can appear."""
+    """Delete the files of recent erasures again, in case a crash or a late write has left some."""
     withdrawal_list.catch_up()
     now, unsettled = timezone.now(), Erasure.objects.filter(settled=False)
     if batch := list(unsettled.order_by("pk")[:_BATCH]):

@@ -1,4 +1,4 @@
-"""Who is asking, without knowing who they are.
+"""Volunteers' credentials, and the hashed ids and aliases of speakers.
 
 A volunteer holds two things. The *code* opens and erases their recordings; we keep only its keyed hash. The *token*
 only adds takes and consents, so it can wait in a phone's upload queue after the next person has taken over.
@@ -50,7 +50,7 @@ def alias_of(speaker: Speaker) -> str:
 
 
 def exported_id(alias: str, clip_uid: uuid.UUID) -> str:
-    """Not the clip's own id, which lets the phone that made it discard it."""
+    """A hash of the clip's id. The id itself stays private, since it lets a phone discard the clip."""
     return f"{alias}-{_hash(f'clip:{clip_uid}')[:12]}"
 
 

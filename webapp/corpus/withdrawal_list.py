@@ -51,7 +51,7 @@ class ReleaseErased:
     number: int
 
 
-# Staff's decisions are only added as they happen: a copy that misses one gets a newer backup beside it instead.
+# These are written only as they happen. A copy that misses one is not completed, but its next backup has the result.
 StaffDecision: TypeAlias = ClipBarred | ImportMadePrivate | ReleaseErased
 Listed: TypeAlias = Erasure | Speaker | Removal | Export | StaffDecision
 
@@ -62,7 +62,7 @@ class Withdrawals:
     clips: set[tuple[str, uuid.UUID]] = field(default_factory=set)
     unpublished: set[tuple[str, datetime]] = field(default_factory=set)
     removals: set[tuple[str, str, date]] = field(default_factory=set)  # the public list's alias, clip and day
-    releases: set[tuple[str, int]] = field(default_factory=set)  # a number never names other content
+    releases: set[tuple[str, int]] = field(default_factory=set)  # the numbers used, so that none is used again
     decisions: set[StaffDecision] = field(default_factory=set)
 
 
@@ -73,7 +73,7 @@ def note(rows: Iterable[Listed]) -> None:
 
 
 def catch_up() -> None:
-    """Add what a crash, a full disk or another machine has kept from a copy."""
+    """Add the last day's lines to any copy that missed them: after a crash, a full disk, or on another machine."""
     if lines := _lines(since=timezone.now() - _CATCH_UP):
         _to_every_copy(_complete, lines)
 

@@ -1,1 +1,1 @@
-"""Long work whose truth is a database row. Celery only wakes a worker."""
+"""Long-running jobs. A job's state is a database row, and Celery only wakes a worker."""

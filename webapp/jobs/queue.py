@@ -31,7 +31,7 @@ _EXPIRY = 3 * STALE_AFTER
 MAX_ATTEMPTS = 3
 # Calls within this time become one message, so a crowd's clips are featurised in batches. No request waits for it.
 _GATHER_S = 0.25
-_CLAIM = "-".join("[0-9a-f]" * digits for digits in (8, 4, 4, 4, 12))  # anything else there is not ours
+_CLAIM = "-".join("[0-9a-f]" * digits for digits in (8, 4, 4, 4, 12))  # a scratch folder is named after a claim
 _unsent: set[str] = set()
 
 

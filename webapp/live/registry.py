@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 _REFRESH_S = 1.0
 _PREVIEW_LIFE_S = 12 * 3600
-# Its own thread: behind a slow view on Django's, new streams would wait.
+# A thread of its own: on Django's sync thread, a slow view would hold up new streams.
 _database_thread = ThreadPoolExecutor(1, "registry")
 
 

@@ -20,14 +20,14 @@ _WORKER_NICENESS = 5  # people wait for the web process
 
 
 def _take_turns_on_one_core() -> None:
-    """There, every packet would wake the event loop in the middle of the detector's batch, and empty its cache."""
+    """With one core, every packet would otherwise interrupt the detector's batch and empty its cache."""
     if sys.platform == "linux" and len(os.sched_getaffinity(0)) == 1:
         with contextlib.suppress(OSError):  # some sandboxes have only one policy
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _web() -> None:
-    import uvicorn  # the workers are spared these
+    import uvicorn  # imported here, to save the workers the memory
 
     from webapp.live.protocol import MAX_MESSAGE_BYTES
     from webapp.web import protocols

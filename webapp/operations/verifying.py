@@ -1,4 +1,4 @@
-"""Files against rows."""
+"""Checks the stored files against the database."""
 
 import hashlib
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Erasing by staff: a speaker who asks, or an import. It extends the corpus's pages, which may not reach up to here."""
+"""Erasing by staff: a speaker who asks, or an import. It extends the corpus's pages, which may not import `rights`."""
 
 from datetime import date
 

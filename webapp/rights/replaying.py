@@ -33,7 +33,7 @@ def replay(asked: Withdrawals, *, backed_up_at: datetime) -> None:
 
 
 def _replay_staff(asked: Withdrawals, backed_up_at: datetime) -> None:
-    """The backup knows of earlier decisions, and of any change of mind."""
+    """Decisions from before the backup are not replayed: the backup has them, or their later reversal."""
     for erased in (each for each in asked.decisions if isinstance(each, ReleaseErased)):
         recall.erase(Export.objects.filter(wake_word__slug=erased.slug, release=erased.number, erased_at=None))
     for private in (each for each in asked.decisions if isinstance(each, ImportMadePrivate) and each.at > backed_up_at):

@@ -27,7 +27,7 @@ class PublishingForm(forms.Form):
     may_publish = YesOrNo(required=False)
 
     def clean_may_publish(self) -> bool:
-        if self.data.get("may_publish") is None:  # silence must not count as taking the permission back
+        if self.data.get("may_publish") is None:  # a missing field must not count as taking the permission back
             raise forms.ValidationError("Expected true or false.")
         return bool(self.cleaned_data["may_publish"])
 

@@ -27,7 +27,7 @@ def retrain_if_due(word: WakeWord) -> None:
 
 
 def accepted_sessions(word: WakeWord) -> list[datetime]:
-    """For each volunteer, test speakers apart, whose takes of the word are reviewed and enough accepted: when."""
+    """When each session's review ended, if enough takes of the word were accepted. Test speakers do not count."""
     takes = word.clips.filter(kind=Kind.RECORDED, source=Source.POSITIVE).exclude(split=Split.TEST)
     by_speaker = takes.values("speaker").annotate(
         accepted=Count("pk", filter=Q(review=Review.ACCEPTED)),

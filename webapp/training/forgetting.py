@@ -55,7 +55,7 @@ def replace_condemned() -> None:
 
 
 def _is_worth_retraining(model: TrainedModel, last: Job | None) -> bool:
-    """Not if a retrain has ended since the model was condemned, nor if it could only be the starter over again."""
+    """False if a retrain has ended since the model was condemned, or if the word has a starter and no real take."""
     if last and model.condemned_at and max(last.created_at, last.heartbeat_at or last.created_at) >= model.condemned_at:
         return False
     takes = usable_clips(model.wake_word).filter(source=Source.POSITIVE, split=Split.TRAIN).exclude(kind=Kind.SYNTHETIC)

@@ -117,7 +117,7 @@ def _is_replacing(word: WakeWord) -> bool:
 
 
 def _rival(word: WakeWord) -> Choice | None:
-    """A live model that holds a withdrawn voice need not be beaten: only the starter stands against its successor."""
+    """The model to compare with: the live one or, if that holds a withdrawn voice, the starter."""
     return starter_for(word) if _is_replacing(word) else live_choice(word)
 
 

@@ -1,4 +1,4 @@
-"""The live model's opinion of each clip. It orders the review queue and weighs the prompts; it never rejects."""
+"""The live model's score for each clip. It orders the review queue and weighs the prompts; it never rejects."""
 
 from django.db import transaction
 from django.db.models import Count, Q
@@ -62,7 +62,7 @@ def _weigh_prompts(word: WakeWord, threshold: float) -> None:
     heard = word.clips.filter(source=Source.CONFUSABLE, split=Split.TRAIN).exclude(score=None)
     rows = heard.exclude(review=Review.REJECTED).values_list("text")
     counts = rows.annotate(all=Count("pk"), fired=Count("pk", filter=Q(score__gt=threshold)))
-    # The two imagined takes that did not fire keep one stray clip from filling every session.
+    # Adding two to the count keeps a prompt with one unlucky clip from filling every session.
     rates = {text: fired / (count + 2) for text, count, fired in counts}
     prompts = list(Prompt.objects.filter(campaign__wake_word=word, source=Source.CONFUSABLE))
     for prompt in prompts:

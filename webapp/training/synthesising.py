@@ -1,4 +1,4 @@
-"""The job that stores synthetic voices as a wake word's clips. A retrain makes its own, and needs none of these."""
+"""The job that stores synthetic voices as a wake word's clips. A retrain uses them, or else makes its own."""
 
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import gettext_noop

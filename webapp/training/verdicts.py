@@ -76,7 +76,7 @@ def decide(
     if rival is None and lacks:
         return Verdict.FIRST, lacks
     if rival and not rival.has_heard_people:
-        # The organiser has corrected the pronunciation, say. The starter stays: it was made with more voices.
+        # A newer synthetic model may have a corrected pronunciation. The starter stays: it had more voices.
         if rival.file_name and not read_card(candidate.int8).real_speakers and not ours.real_speakers():
             return Verdict.NEWER, lacks
         objections = gate.first_voices_objections(candidate)
@@ -86,7 +86,7 @@ def decide(
 
 
 def _loses_to_starter(candidate: gate.Candidate) -> bool:
-    """The starter has heard no real person, so one that has loses only if held-out audio says so."""
+    """A model that has heard real people loses to the starter only if it does worse on held-out audio."""
     return not read_card(candidate.int8).real_speakers or gate.is_worse(candidate)
 
 

@@ -1,4 +1,4 @@
-"""uvicorn's HTTP and WebSocket protocols under `connection_limits`. As they come, they wait for a client for ever."""
+"""uvicorn's HTTP and WebSocket protocols under `connection_limits`. Unchanged, they wait for a client for ever."""
 
 import contextlib
 import socket

@@ -56,7 +56,7 @@ def test_training_voices_are_left_out_by_their_id_or_their_audio(model, tmp_path
     assert (trials, result["background_hours"], len(result["left_out"])) == (1, 0, 3)
     assert result["notes"][0].startswith("Left out 2 voices (3 clips) and 1 background file")
     result, trials = evaluate(capsys, *audio, "--all-voices")
-    assert (trials, result["notes"][0].startswith("The figures are too kind")) == (4, True)
+    assert (trials, result["notes"][0].startswith("The figures are optimistic")) == (4, True)
 
 
 def test_a_model_is_not_measured_on_its_training_voices_alone(model, tmp_path, capsys):

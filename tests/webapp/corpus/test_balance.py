@@ -67,14 +67,14 @@ def first_of(split):
         (lambda plant: first_of("test").update(sha256=first_of("train")[0].sha256), "The same audio is in two splits."),
         (lambda plant: plant("validation", clips=40), "One speaker gave 40% of the split «Validation»."),
         (lambda plant: Speaker.objects.filter(split="test").update(gender="male"), "The split «Test» has no women."),
-        (lambda plant: plant("train", clips=1), "Fewer than two negatives per positive."),
+        (lambda plant: plant("train", clips=1), "Each take of the word has fewer than two other clips."),
         (
             lambda plant: Speaker.objects.exclude(split="test").update(region="osh"),
             "The split «Test» has nobody from the group «Osh».",
         ),
         (
             lambda plant: Clip.objects.filter(source="podcast").update(speech_s=42),
-            "25 minutes of background in validation cannot show under 1 false alarm an hour.",
+            "Validation has 25 min of real speech: too little to count false alarms reliably.",
         ),
     ],
 )
@@ -110,7 +110,7 @@ def test_the_first_screen_gives_a_verdict_and_says_whom_to_recruit(organiser, pl
 def test_hours_of_noise_do_not_count_as_background_speech(organiser, sound):
     Clip.objects.filter(source="podcast").update(speech_s=0)
     assert "too little to judge a model yet" in first_screen(organiser)
-    assert problems(organiser) == ["0 minutes of background in validation cannot show under 1 false alarm an hour."]
+    assert problems(organiser) == ["Validation has 0 min of real speech: too little to count false alarms reliably."]
 
 
 def test_every_number_links_to_exactly_the_clips_that_it_counts(organiser, plant, word):

@@ -23,7 +23,7 @@ def test_verify_removes_only_old_files_that_no_row_names(volunteer, stored_files
     old, young = (store.address(store.save(f"clips/aa/a/{name}.wav", ContentFile(b"x"))) for name in ("old", "young"))
     for path in (old, named):
         os.utime(path, (0, 0))
-    assert command("verify").splitlines() == [f"{old}: no row names it", "All 1 files are whole."]
+    assert command("verify").splitlines() == [f"{old}: not in the database", "All 1 files are whole."]
     assert len(stored_files()) == 3
     command("verify", "--remove-strays")
     assert set(map(str, stored_files())) == {str(named), young}

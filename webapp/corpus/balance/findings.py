@@ -75,7 +75,7 @@ def _too_few(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:
 def _background(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:
     held_s = held_out_speech_s(word)
     if held_s < 0.8 * VALIDATION_BACKGROUND_S:  # whole files seldom add up to it, and not all of one is speech
-        problem = _("%(minutes)d minutes of background in validation cannot show under 1 false alarm an hour.")
+        problem = _("Validation has %(minutes)d min of real speech: too little to count false alarms reliably.")
         yield Finding(
             Urgency.BLOCKING if held_s < MIN_SPEECH_S else Urgency.ADVICE,
             problem % {"minutes": held_s / 60},
@@ -88,7 +88,7 @@ def _negatives(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:
     positives = _in_all(clip_counts, lambda group: group.source == Source.POSITIVE).clips
     if _in_all(clip_counts, lambda group: group.is_speech and group.source != Source.POSITIVE).clips < 2 * positives:
         remedy = _("Give the campaign more similar words and sentences, or import other words.")
-        yield Finding(Urgency.ADVICE, _("Fewer than two negatives per positive."), remedy)
+        yield Finding(Urgency.ADVICE, _("Each take of the word has fewer than two other clips."), remedy)
 
 
 def _dominant(word: WakeWord, clip_counts: ClipCounts) -> Iterator[Finding]:

@@ -103,7 +103,7 @@ def blocks(export: Export) -> list[Block]:
         lines = part.splitlines()
         if part.startswith("|"):
             rows = [[cell.strip() for cell in line.strip("|").split("|")] for line in lines]
-            found.append(Block(rows=list(zip(rows[0], *rows[2:], strict=False))))  # turned, it fits a phone
+            found.append(Block(rows=list(zip(rows[0], *rows[2:], strict=False))))  # transposed, to fit a phone
         elif part.startswith("- "):
             found.append(Block(items=[line.removeprefix("- ") for line in lines]))
         elif not part.startswith(("---", "# ")):

@@ -48,7 +48,7 @@ def _hold(export: Export, clips: QuerySet[Clip]) -> None:
 
 
 def give_aliases(to: QuerySet[Speaker]) -> None:
-    """From then on they may be in someone's download, so what they take back goes on the public list."""
+    """A speaker with an alias may be in someone's download, so what they take back goes on the public list."""
     unnamed = to.filter(alias="").exclude(split="").only("key", "split")
     while speakers := list(unnamed[:_BATCH]):
         for speaker in speakers:

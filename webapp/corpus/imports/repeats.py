@@ -38,7 +38,7 @@ def takes_over(origin: Origin, earlier: Origin | None, *, relabels: bool) -> boo
 
 
 def stop_republishing_if_disputed(origin: Origin, earlier: Origin, report: ImportReport) -> None:
-    """The same audio under another licence, with no leave to republish it, takes back the leave given before."""
+    """If this import has the audio under another licence and may not be republished, neither may the earlier one."""
     if earlier.republish and not (origin.republish or earlier.synthetic) and _has_other_licence(origin, earlier):
         with transaction.atomic():
             earlier.republish = False

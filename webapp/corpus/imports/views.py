@@ -59,7 +59,7 @@ class SpeechForm(forms.Form):
         initial=fleurs.DEFAULT_HOURS,
         min_value=1,
         max_value=_MAX_HOURS,
-        help_text=_("Four are the least on which a model can be judged. Each is about 200 MB to download."),
+        help_text=_("Judging a model takes at least 4 hours of speech. Each hour is about 200 MB to download."),
     )
 
 

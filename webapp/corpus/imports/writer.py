@@ -153,7 +153,7 @@ class ImportWriter:
             if each.replaces:
                 clip.save(force_update=True)
         Clip.objects.bulk_create(each.clip for each in kept if not each.replaces)
-        # Background is its own speaker, who is of no use once the clip has a real one.
+        # A background file has a speaker row of its own. It is not needed once the clip has a real speaker.
         former = Speaker.objects.filter(pk__in=[each.replaces.speaker_id for each in kept if each.replaces])
         former.filter(clips=None, alias="").delete()
         wake("webapp.corpus.tasks.featurise")

@@ -45,7 +45,7 @@ class Clip(models.Model):
     uid = models.UUIDField(default=uuid.uuid4, unique=True)  # chosen by the phone, so that a retry stores nothing new
     wake_word = models.ForeignKey(WakeWord, models.PROTECT, "clips", db_index=False, verbose_name=_("wake word"))
     speaker = models.ForeignKey(Speaker, models.CASCADE, "clips", verbose_name=_("speaker"))
-    split = models.CharField(_("split"), max_length=10, choices=SPLITS)  # the speaker's; here, counting needs no join
+    split = models.CharField(_("split"), max_length=10, choices=SPLITS)  # the speaker's, copied here to save a join
     kind = models.CharField(_("kind"), max_length=10, choices=Kind)
     consent = models.ForeignKey(Consent, models.CASCADE, "clips", null=True, verbose_name=_("consent"))
     campaign = models.ForeignKey(Campaign, models.PROTECT, "clips", null=True, db_index=False)
@@ -54,7 +54,7 @@ class Clip(models.Model):
     day = models.DateField(_("day"), default=timezone.localdate)
 
     text = models.TextField(_("text"), blank=True)
-    label = models.CharField(max_length=_MAX_LABEL, blank=True)  # a word or two, as they are counted; no sentence
+    label = models.CharField(max_length=_MAX_LABEL, blank=True)  # normalised, for counting; empty for a sentence
     source = models.CharField(_("content"), max_length=10, choices=SOURCES)
     manner = models.CharField(_("manner"), max_length=10, choices=Manner, blank=True)
 

@@ -13,7 +13,7 @@ class Erasure(models.Model):
     clip_uid = models.UUIDField(null=True, unique=True)  # none: all of the speaker's
     asked_at = models.DateTimeField(auto_now_add=True)
     settled = models.BooleanField(default=False, db_index=True)  # its files are gone, and none can still appear
-    # Nobody asked. It stays off the list of withdrawals, so that a backup can undo what a wrong clock did.
+    # Erased by expiry. It stays off the list of withdrawals, so that a backup can undo what a wrong clock did.
     expired = models.BooleanField(default=False)
 
     def __str__(self) -> str:

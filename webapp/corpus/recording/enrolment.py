@@ -32,7 +32,7 @@ def enrol(
 ) -> Enrolment:
     """Record a consent, of a new speaker or of the one whose `code` or earlier `token` is given.
 
-    `may_publish` counts for a new speaker only. Changing that choice recalls releases, so it is an act of its own.
+    `may_publish` counts for a new speaker only. Changing that choice recalls releases, so only «My recordings» does it.
     """
     require_current(campaign, version=version)
     if code:

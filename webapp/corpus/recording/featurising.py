@@ -75,7 +75,7 @@ def _check(clip: Clip) -> None:
 
 
 def _has_labelled_span(clip: Clip, samples: Samples) -> bool:
-    """Whether its times are an import's own. Those of an earlier check are known by being the loudest stretch."""
+    """Whether its times are an import's own. Times that match the loudest stretch came from an earlier check."""
     if clip.word_start_s is None or clip.word_end_s is None:
         return False
     if clip.level_dbfs is None or not (loudest := quality.locate_word(samples)):

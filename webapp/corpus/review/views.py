@@ -105,7 +105,7 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _what_it_did(action: str, clips: int) -> str:
-    """Nothing for one clip: that the next appears says enough."""
+    """A message for a decision on a whole speaker. A decision on one clip needs none."""
     wordings = {
         "accept_speaker": _("Clips of that speaker accepted: %(count)d."),
         "block_speaker": _("That speaker is blocked and can record no more. Clips rejected: %(count)d."),

@@ -25,7 +25,7 @@ class Command(SiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--word", help="the wake word, if the site has several")
         parser.add_argument("--format", "--to", choices=EXPORT_FORMATS, required=True)
-        parser.add_argument("--out", type=Path, help="also unpack it into this new folder, beyond a withdrawal's reach")
+        parser.add_argument("--out", type=Path, help="also unpack a copy here, which a withdrawal cannot erase")
         parser.add_argument(
             "--licence", default=DEFAULT_LICENCE, help="of volunteers' recordings (default: %(default)s)"
         )

@@ -18,7 +18,7 @@ class Command(SiteCommand):
         parser.add_argument("role", nargs="?", choices=Role.values, help="ask only whether this runs on this machine")
 
     def prepare(self) -> None:
-        """It only looks, and waits for no other process."""
+        """Unlike other commands, it does not migrate and takes no lock."""
         preparing.require_site()
 
     def handle(self, *, role: str | None, **options: Any) -> None:
@@ -31,4 +31,4 @@ class Command(SiteCommand):
         for part, ailment in found.items():
             self.stdout.write(f"{part:10} {ailment or 'ok'}")
         if any(found.values()):
-            raise CommandError("The site is not well.")
+            raise CommandError("Some parts of the site do not work.")

@@ -13,7 +13,7 @@ class Command(SiteCommand):
     needs_site = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--remove-strays", action="store_true", help="delete the files that no row names")
+        parser.add_argument("--remove-strays", action="store_true", help="delete files that are not in the database")
 
     def handle(self, *, remove_strays: bool, **options: Any) -> None:
         with progress_bar() as report:
@@ -22,7 +22,7 @@ class Command(SiteCommand):
             if remove_strays:
                 store.delete(name)
             outcome = ", so it was removed" if remove_strays else ""
-            self.stdout.write(f"{store.address(name)}: no row names it{outcome}")
+            self.stdout.write(f"{store.address(name)}: not in the database{outcome}")
         for name, fault in found.faults.items():
             self.stdout.write(f"{store.address(name)}: {fault}")
         if found.faults:
