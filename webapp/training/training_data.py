@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from kws import fleurs
 from kws.manifest import Manifest, Recording, Segment, Source, Split
 from kws.training.readiness import is_usable
 from webapp.campaigns.models import WakeWord
@@ -64,10 +65,13 @@ def take_clips(run: Run, word: WakeWord) -> Manifest:
     held = set(usable_clips(word).values_list("pk", flat=True))
     HeldClips.objects.create(claim=str(run.job.claim), clip_ids=sorted(held))
     segments, speechless = [], 0
-    for segment, row in segments_of(usable_clips(word), "speech_s", scratch=run.job.scratch):
+    private = set(word.origins.filter(republish=False).exclude(credit=fleurs.CREDIT).values_list("pk", flat=True))
+    for segment, row in segments_of(usable_clips(word), "speech_s", "origin", scratch=run.job.scratch):
         run.check()
         if int(segment.id) not in held:
             continue
+        if row.origin in private:  # a model's card is public, and an import is often named after a person or a file
+            segment = replace(segment, recording=replace(segment.recording, origin=f"import {row.origin}"))
         if segment.source is Source.PODCAST and row.speech_s == 0:  # or training would think that it has speech enough
             segments.append(replace(segment, source=Source.NOISE))
             speechless += 1
