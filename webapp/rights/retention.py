@@ -60,7 +60,8 @@ def erase_expired() -> int:
             erased += len(ids)
     lapsed = Q(pk=None)
     for months in _periods():
-        lapsed |= Q(text__retention_months=months, given_at__lt=now - relativedelta(months=months))
+        oldest = now - relativedelta(months=months)
+        lapsed |= Q(text__in=_texts_before(timezone.localdate(oldest), months), given_at__lt=oldest)
     volunteers = Speaker.objects.filter(pk__in=Consent.objects.filter(lapsed).values("speaker"), clips=None)
     for speaker in volunteers.exclude(pk__in=Consent.objects.exclude(lapsed).values("speaker"))[:_BATCH]:
         withdraw(speaker=speaker, expired=True)
@@ -81,10 +82,16 @@ def _periods() -> list[int]:
     return list(ConsentText.objects.values_list("retention_months", flat=True).distinct())
 
 
+def _texts_before(day: date, months: int) -> QuerySet[ConsentText]:
+    """No clip or consent is older than its text, though a clock that was years behind may have dated it so."""
+    return ConsentText.objects.filter(retention_months=months, published_at__date__lte=day)
+
+
 def _expired_clips(today: date) -> list[QuerySet[Clip]]:
     found = []
     for months in _periods():
-        texts, oldest = ConsentText.objects.filter(retention_months=months), today - relativedelta(months=months)
+        oldest = today - relativedelta(months=months)
+        texts = _texts_before(oldest, months)
         found.append(
             Clip.objects.filter(campaign__in=texts.values("campaign"), day__lt=oldest, consent__text__in=texts)
         )

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from tests.webapp import releases
 from tests.webapp.trained import add_model
+from webapp.campaigns.models import ConsentText
 from webapp.corpus.models import Clip, Export
 from webapp.training.models import TrainedModel
 
@@ -149,6 +150,7 @@ class World:
 
     def expire_a_clip(self):
         for take in self.pick(take for take in self.takes.values() if take.owner.is_volunteer):
+            ConsentText.objects.update(published_at=timezone.now() - RETENTION)
             Clip.objects.filter(pk=take.clip.pk).update(day=timezone.localdate() - RETENTION)
             releases.sweep()
             self.forget(lambda other: other is take)  # noqa: B023

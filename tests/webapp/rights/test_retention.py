@@ -6,13 +6,20 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from tests.webapp.releases import publish, record, removals, sweep
+from webapp.campaigns.models import ConsentText
 from webapp.corpus import withdrawal_list
 from webapp.corpus.models import Clip, Consent, Speaker
-from webapp.rights.retention import erase_expired
+from webapp.rights.retention import confirm_date, erase_expired
 
 FOUR_YEARS = timedelta(days=4 * 365)
 
 
+@pytest.fixture
+def old_campaign():
+    ConsentText.objects.update(published_at=timezone.now() - FOUR_YEARS)
+
+
+@pytest.mark.usefixtures("old_campaign")
 def test_clips_past_the_months_in_their_consent_are_erased(volunteer, stored_files):
     me = volunteer()
     old, recent = me.say().json()["id"], me.say().json()["id"]
@@ -23,6 +30,7 @@ def test_clips_past_the_months_in_their_consent_are_erased(volunteer, stored_fil
     assert len(stored_files()) == 1
 
 
+@pytest.mark.usefixtures("old_campaign")
 def test_someone_whose_consents_have_all_lapsed_is_forgotten(volunteer):
     lapsed, renewed, still_heard = volunteer(gender="male"), volunteer(), volunteer()
     still_heard.say()
@@ -53,6 +61,17 @@ def test_a_clock_that_jumps_ahead_erases_nothing_until_staff_give_the_same_date(
         assert Clip.objects.count() == clips
 
 
+def test_what_was_stored_while_the_clock_was_years_behind_does_not_expire_when_it_is_set(volunteer, move_clock):
+    move_clock(-FOUR_YEARS)
+    volunteer().say(), volunteer()
+    erase_expired()
+    move_clock(FOUR_YEARS)
+    confirm_date(timezone.localdate())
+    erase_expired()
+    assert (Clip.objects.count(), Speaker.objects.count()) == (1, 2)
+
+
+@pytest.mark.usefixtures("old_campaign")
 def test_expiry_goes_on_by_itself_once_the_clock_is_right_again(volunteer, move_clock):
     volunteer().say()
     Clip.objects.update(day=timezone.localdate() - timedelta(days=3 * 364))
