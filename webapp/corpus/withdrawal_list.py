@@ -3,6 +3,7 @@
 Lines are only ever added. They name speakers by their keyed hash.
 """
 
+import contextlib
 import logging
 import os
 import re
@@ -51,7 +52,7 @@ class ReleaseErased:
     number: int
 
 
-# These are written only as they happen. A copy that misses one is not completed, but its next backup has the result.
+# These have no row of their own, so a copy that misses one is completed from the site's own list.
 StaffDecision: TypeAlias = ClipBarred | ImportMadePrivate | ReleaseErased
 Listed: TypeAlias = Erasure | Speaker | Removal | Export | StaffDecision
 
@@ -164,8 +165,19 @@ def _lines(*, since: datetime) -> list[str]:
         Speaker.objects.filter(publication_revoked_at__gte=since),
         Removal.objects.filter(day__gte=since.date()).iterator(),
         Export.objects.exclude(release=None).select_related("wake_word"),
+        sorted(_listed_decisions(), key=_line),
     )
     return _as_lines(rows)
+
+
+def _listed_decisions() -> set[StaffDecision]:
+    """Unlike `read`, this passes over damage, which must not keep other lines from the copies."""
+    found = Withdrawals()
+    with contextlib.suppress(OSError):
+        for line in _text(settings.WITHDRAWALS_FILE).lower().splitlines():
+            with contextlib.suppress(ValueError):
+                _parse(line.split(), found)
+    return found.decisions
 
 
 def _as_lines(rows: Iterable[Listed]) -> list[str]:

@@ -56,6 +56,16 @@ def test_a_list_that_cannot_be_written_stops_no_withdrawal_and_catches_up(volunt
     assert len(withdrawal_list.read([settings.WITHDRAWALS_FILE]).speakers) == 1
 
 
+def test_a_copy_that_missed_a_decision_of_staff_gets_it_later(word, tmp_path):
+    origin = import_takes(tmp_path / "book", republish=True)
+    publish(word)
+    recall.erase(word.exports.all())
+    edit_import(origin, republish=False)
+    withdrawal_list.keep_copy(tmp_path / "copy")
+    kinds = {type(decision) for decision in withdrawal_list.read([tmp_path / "copy"]).decisions}
+    assert kinds == {withdrawal_list.ReleaseErased, withdrawal_list.ImportMadePrivate}
+
+
 def test_a_line_that_a_crash_cut_short_is_made_whole(volunteer, settings):
     volunteer().as_owner("DELETE", "/api/mine")
     whole = withdrawal_list.read([settings.WITHDRAWALS_FILE])
