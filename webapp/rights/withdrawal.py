@@ -16,6 +16,7 @@ from webapp.campaigns.words import lock_word
 from webapp.corpus.erasure import note_erasures
 from webapp.corpus.exports import recall, removals
 from webapp.corpus.models import Clip, Erasure, Origin, Speaker
+from webapp.jobs.models import ACTIVE_STATES, Job
 from webapp.training.forgetting import condemn_models
 from webapp.web.api import Refusal
 
@@ -89,6 +90,7 @@ def remove_import(origin: Origin) -> int:
 def _remove_some(origin: Origin) -> int:
     lock_word(origin.wake_word)  # the import may still be running; it stops once its row is gone
     if not (rows := list(origin.clips.values_list("pk", "speaker")[:_BATCH])):
+        Job.objects.filter(result_url=origin.record_url).exclude(state__in=ACTIVE_STATES).delete()  # it names the files
         origin.delete()
         return 0
     erase_clips(Clip.objects.filter(pk__in=[pk for pk, _speaker in rows]))

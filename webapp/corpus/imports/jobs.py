@@ -205,5 +205,5 @@ def _cause(error: Exception, word: WakeWord) -> str:
 
 def _record_url(origin: Origin) -> str:
     if origin.pk:
-        return reverse("admin:corpus_origin_change", args=[origin.pk])
+        return origin.record_url
     return f"{reverse('admin:corpus_origin_changelist')}?wake_word__id__exact={origin.wake_word_id}"

@@ -1,6 +1,7 @@
 """Where clips come from, other than volunteers."""
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -32,3 +33,7 @@ class Origin(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def record_url(self) -> str:
+        return reverse("admin:corpus_origin_change", args=[self.pk])

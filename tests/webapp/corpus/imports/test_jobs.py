@@ -28,6 +28,12 @@ def try_again(organiser, job):
     return Job.objects.first()
 
 
+def test_removing_an_import_leaves_no_job_that_names_its_files(organiser):
+    kept, _ = (upload(organiser, [(f"{name}.wav", wav(n))], background="positive") for n, name in enumerate("ab"))
+    organiser.post(f"/admin/corpus/speaker/remove-import/{Origin.objects.latest('pk').pk}/", {"confirmed": ""})
+    assert (file_names(), list(Job.objects.all())) == (["a.wav"], [kept])
+
+
 def test_an_archive_uploaded_in_pieces_is_imported_and_then_removed(organiser, stored_files, monkeypatch):
     monkeypatch.setattr(uploads, "PIECE_BYTES", 10_000)
     archive = zipped({"Топтом/акылай/a_nohash_0.wav": wav(0), "__MACOSX/._a": "x"})
