@@ -57,6 +57,9 @@ def fetch_speech(*, language: str, word: str, out: Path, hours: float = DEFAULT_
         raise InputError("Give a word with letters in it, and more than 0 hours.")
     if (out / MANIFEST_NAME).exists() and not (out / code).is_dir():
         raise InputError(f"{out} holds another data set. Name a new folder.")
+    licence = out / "LICENCE"
+    if licence.exists() and not licence.read_bytes().startswith(CREDIT.encode()):
+        raise InputError(f"{out} holds a LICENCE file of its own. Name a new folder.")
     segments, total_s, wanted_s = [], 0.0, hours * 3600
     for split, limit_s in ((Split.VALIDATION, wanted_s * MAX_VALIDATION_BACKGROUND_SHARE), (Split.TRAIN, wanted_s)):
         for path, text in (each for part in _PARTS[split] for each in _sentences(code, part, word, out)):
@@ -71,7 +74,7 @@ def fetch_speech(*, language: str, word: str, out: Path, hours: float = DEFAULT_
         raise InputError(f"FLEURS gave no speech without «{word}» in the language {language!r}.")
     manifest = Manifest.of(segments)
     manifest.write(out / MANIFEST_NAME)
-    (out / "LICENCE").write_text(f"{CREDIT}\nLicence: {LICENCE}\n", encoding="utf-8")
+    licence.write_text(f"{CREDIT}\nLicence: {LICENCE}\n", encoding="utf-8")
     shutil.rmtree(out / _PARTIAL, ignore_errors=True)
     return manifest
 

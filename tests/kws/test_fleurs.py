@@ -62,6 +62,9 @@ def test_a_login_page_in_place_of_a_file_is_named_and_not_kept(hub, tmp_path, na
 def test_a_language_that_is_lacking_and_a_folder_in_use_are_refused_before_any_download(hub, tmp_path):
     with pytest.raises(InputError, match="no speech in the language 'tt'"):
         fetch(tmp_path, language="tt")
+    (tmp_path / "LICENCE").write_text("mine")
+    with pytest.raises(InputError, match="a LICENCE file of its own"):
+        fetch(tmp_path)
     (tmp_path / "manifest.jsonl").write_text("mine")
     with pytest.raises(InputError, match="holds another data set"):
         fetch(tmp_path)
