@@ -83,7 +83,8 @@ function row(clip, index) {
   const length = text("seconds", { count: clip.duration_s.toFixed(1) });
   name.textContent = `${index + 1}. ${clip.text || text("no-text")}`;
   const manner = clip.manner && clip.manner !== "normal" && text(`manner-${clip.manner}`);
-  details.textContent = [manner, length, clip.day].filter(Boolean).join(" · ");
+  const day = clip.day.replace(/-/g, "\u2011"); // a hyphen at which no line breaks
+  details.textContent = [manner, length, day].filter(Boolean).join(" · ");
   remove.setAttribute("aria-label", `${remove.textContent}: ${name.textContent}`);
 
   /** @param {boolean} playing */
