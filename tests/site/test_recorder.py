@@ -176,7 +176,8 @@ def test_my_recordings_sends_the_takes_that_were_left_on_the_phone(site, recorde
 
 
 def test_after_withdrawal_on_another_device_no_byte_of_the_voice_is_left(site, recorder, browse):
-    phone = recorder(encode_wav(take(99, before_s=1.2, after_s=1.2)), service_workers="block")  # like no other test's
+    # Like no other test's. The pause ends a sentence and leaves time to read, or the next word would count as its rest.
+    phone = recorder(encode_wav(take(99, before_s=1.4, after_s=1.5)), service_workers="block")
     steps.agree(phone)
     steps.record_until(phone, 4)
     steps.expect_all_sent(phone)

@@ -154,6 +154,7 @@ def test_the_number_of_queries_does_not_grow_with_the_rows(organiser, plant):
 
     for split in ["train", "validation", "test"] * 2:  # enough for the overview to be past its first steps
         plant(split)
+    queries()  # the first visit makes the row of the trusted date
     few = queries()
     for split in ["train", "validation", "test"] * 20:
         plant(split)
