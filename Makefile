@@ -2,6 +2,8 @@
 PYTHON ?=
 # `make run EXTRAS=` leaves out retraining, and torch with it.
 EXTRAS ?= train
+# Test processes. The browser tests spend most of their time listening, so three fit on two cores.
+JOBS ?= 3
 ALL_EXTRAS := train distil loaders test lint
 TORCH := torch==2.13.0
 BIN := .venv/bin
@@ -9,6 +11,8 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 
 .PHONY: run phone test test-newest lint messages lock always
 .DELETE_ON_ERROR:
+# The tests start hundreds of processes, and with this set each would compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
 
 run: .venv/has-site $(addprefix .venv/has-,$(EXTRAS))
 	@exec $(BIN)/akylai serve
@@ -18,7 +22,7 @@ phone:
 	@AKYLAI_URL= AKYLAI_LAN=$${AKYLAI_LAN:-auto} $(MAKE) --no-print-directory run
 
 test: .venv/has-site $(addprefix .venv/has-,$(EXTRAS)) .venv/has-test
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # Audio, formats, the packages and the web server with the newest libraries that pyproject.toml allows.
 # Newer Pythons get newer ones. There is no torch here, so the tests that need it skip.
