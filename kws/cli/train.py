@@ -43,15 +43,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from kws.training.pipeline import train
+    from kws.training.pipeline import check, train
     from kws.training.supplies import complete
 
     settings = _settings(args)
     starter = settings.starter if settings.matching_starter() else None
-    given = read_audio_options(args, args.word, required=False, confusables=args.confusables)
+    given = assign_splits(read_audio_options(args, args.word, required=False, confusables=args.confusables))
+    check(given, settings)
     prepare_output(args.out)
     with progress_bar() as report:
-        manifest = complete(assign_splits(given), settings, report)
+        manifest = complete(given, settings, report)
     fingerprint = fingerprint_of(manifest, starter=starter)
     with progress_bar() as report:
         card = train(manifest, settings, args.out, report)

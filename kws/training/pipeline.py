@@ -11,7 +11,7 @@ from kws.audio import SAMPLE_RATE
 from kws.card import ModelCard
 from kws.detector import Detector
 from kws.errors import InputError
-from kws.manifest import Manifest, Split
+from kws.manifest import Manifest, Source, Split
 from kws.models import TRUNKS
 from kws.progress import Progress, Report, gettext_noop, portion
 from kws.splits import refuse_leaks
@@ -25,7 +25,7 @@ from kws.training.networks.network import Network, new_network
 from kws.training.networks.trunk_file import load_trunk
 from kws.training.readiness import is_usable, missing_for
 from kws.training.settings import Settings
-from kws.training.supplies import complete
+from kws.training.supplies import complete, has_real_takes
 
 _RECIPES = {
     ("distilled", "trunk"): Recipe(trunk_rate=5e-4, head_rate=3e-3, held_layers=6, dropout=0.25, run_steps=500),
@@ -43,18 +43,17 @@ def train(manifest: Manifest, settings: Settings, out: Path, report: Report) -> 
     hashed, to refuse a leak.
     """
     report(Progress(_CHECKING, 0.0))
-    if lacks := missing_for(manifest, settings):
-        raise InputError(" ".join(lacks))
-    refuse_leaks(manifest)
+    check(manifest, settings)
     torch.manual_seed(settings.seed)
     rng = np.random.default_rng(settings.seed)
     network, started_from = _starting_network(settings)
     usable = _usable(manifest, settings.word, report)
     if (completed := complete(usable, settings, portion(report, 0, 0.3))) is not usable:
         usable, report = completed, portion(report, 0.3, 1)
+    learnt_from = _to_learn_from(usable, report)
     with tempfile.TemporaryDirectory(prefix="kws-train-") as scratch:
         cache = AudioCache(Path(scratch) / "audio.pcm")
-        corpus = load_corpus(usable.select(split=Split.TRAIN), cache, portion(report, 0, 0.09), word=settings.word)
+        corpus = load_corpus(learnt_from, cache, portion(report, 0, 0.09), word=settings.word)
         if not corpus.positives:
             raise InputError(
                 f"No clip of «{settings.word}» holds a word that can be heard and lasts under {MAX_WORD_S} s."
@@ -63,9 +62,15 @@ def train(manifest: Manifest, settings: Settings, out: Path, report: Report) -> 
         validator = Validator(
             load_corpus(held_out, cache, portion(report, 0.09, 0.13), word=settings.word), np.random.default_rng(0)
         )
-        card, recipe = _describe(settings, usable, corpus, started_from), _RECIPES[settings.network, started_from]
+        card, recipe = _describe(settings, learnt_from, corpus, started_from), _RECIPES[settings.network, started_from]
         steps = fit(
-            network, recipe, corpus=corpus, validator=validator, card=card, rng=rng, report=portion(report, 0.13, 0.93)
+            network,
+            recipe,
+            corpus=corpus,
+            validator=validator,
+            card=card,
+            rng=rng,
+            report=portion(report, 0.13, 0.93),
         )
 
         report(Progress(gettext_noop("Setting the threshold"), 0.93))
@@ -83,12 +88,31 @@ def train(manifest: Manifest, settings: Settings, out: Path, report: Report) -> 
     return card
 
 
+def check(manifest: Manifest, settings: Settings) -> None:
+    """Refuse what cannot be trained on, before any time is spent."""
+    if lacks := missing_for(manifest, settings):
+        raise InputError(" ".join(lacks))
+    refuse_leaks(manifest)
+
+
 def _usable(manifest: Manifest, word: str, report: Report) -> Manifest:
     for segment in manifest:
         if segment.split is not Split.TEST and not is_usable(segment, word):
             note = f"Left out {segment.id}: its sentence holds the word, and has no word times to say where."
             report(Progress(_CHECKING, 0.0, note=note))
     return Manifest.of(segment for segment in manifest if is_usable(segment, word))
+
+
+def _to_learn_from(manifest: Manifest, report: Report) -> Manifest:
+    """If only synthetic voices say the word, real speech would teach the network that no real voice says it."""
+    train = manifest.select(split=Split.TRAIN)
+    if has_real_takes(train):
+        return train
+    kept = Manifest.of(each for each in train if each.recording.synthetic or each.source is Source.NOISE)
+    if len(kept) < len(train):
+        note = "No real voice says the word yet, so real speech only sets the threshold and is not trained on."
+        report(Progress(_CHECKING, 0.0, note=note))
+    return kept
 
 
 def _starting_network(settings: Settings) -> tuple[Network, str]:
@@ -114,7 +138,7 @@ def _describe(settings: Settings, manifest: Manifest, corpus: Corpus, started_fr
         positives=len(corpus.positives),
         background_hours=round(hours_of(corpus.real_speech + corpus.noise), 3),
         synthetic_background_hours=round(hours_of(list(corpus.synthetic_speech)), 3),
-        origins=tuple(sorted({segment.recording.origin for segment in manifest.select(split=Split.TRAIN)} - {""})),
+        origins=tuple(sorted({segment.recording.origin for segment in manifest} - {""})),
         started_from=started_from,
         seed=settings.seed,
         steps=settings.steps,

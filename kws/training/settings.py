@@ -7,7 +7,8 @@ from kws.detector import Detector
 from kws.errors import InputError
 from kws.models import STARTER, TRUNKS
 from kws.spelling import same_word, words_of
-from kws.training.phonetics.pronunciation import guess_language
+from kws.training.phonetics import espeak
+from kws.training.phonetics.pronunciation import Pronunciation, guess_language, pronunciations_of
 
 NETWORKS = tuple(TRUNKS)
 DEFAULT_STEPS = 1000
@@ -22,7 +23,7 @@ class Settings:
     false_alarms_per_hour: float = 0.5  # what the threshold is set for
     starter: Path | None = STARTER  # a model to go on from, if it has the same word and network
     trunk: Path | None = None  # what to start from otherwise, if not the network's shipped trunk
-    language: str = ""  # an eSpeak NG code; if empty, it is guessed from the word's letters
+    language: str = ""  # an eSpeak NG code; if empty or unknown, it is guessed from the word's letters
     pronunciations: tuple[str, ...] = ()  # respellings or IPA, where eSpeak NG reads the word wrongly
     confusables: tuple[str, ...] = ()  # for the synthetic voices to say, beside those that are found
     synthesise: bool = True  # if not, no voice says the word and nothing is downloaded; background is still made
@@ -40,7 +41,11 @@ class Settings:
 
     @property
     def spoken_language(self) -> str:
-        return self.language or guess_language(self.word)
+        """The nearest that eSpeak NG has."""
+        return espeak.known_language(self.language) or guess_language(self.word)
+
+    def said(self) -> list[Pronunciation]:
+        return pronunciations_of(self.word, self.spoken_language, self.pronunciations)
 
     def matching_starter(self) -> Detector | None:
         """The starter, if this run can go on from it. Any but the shipped one must fit, since the user chose it."""

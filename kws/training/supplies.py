@@ -14,7 +14,8 @@ from kws import __version__
 from kws.audio import duration_s
 from kws.manifest import MANIFEST_NAME, Manifest, Source, Split
 from kws.progress import Progress, Report, gettext_noop, portion
-from kws.training.phonetics.pronunciation import pronunciations_of, read_aloud
+from kws.training.phonetics import espeak
+from kws.training.phonetics.pronunciation import read_aloud
 from kws.training.readiness import is_usable
 from kws.training.settings import DEFAULT_STEPS, Settings
 from kws.training.synthesis.clips import DEFAULT_POSITIVES, record_clips
@@ -35,24 +36,32 @@ def complete(manifest: Manifest, settings: Settings, report: Report) -> Manifest
     if not (needs_voices or needs_speech):
         return manifest
     language = settings.spoken_language
-    word = pronunciations_of(settings.word, language, settings.pronunciations)
+    word = settings.said()
     engines = open_engines(None if settings.synthesise else ["espeak"], language, portion(report, 0, 0.1))
     share = min(1, max(_LEAST_SHARE, settings.steps / DEFAULT_STEPS))
     if needs_voices:
         voices = _voices(settings, engines, round(share * DEFAULT_POSITIVES), portion(report, 0.1, 0.7))
         said = " or ".join(f"/{variant.ipa}/" for variant in word)
-        guessed = "" if settings.language else f" Its language was not given, and was taken to be {language}."
+        guessed = ""
+        if not espeak.known_language(settings.language):
+            cause = f"eSpeak NG does not know {settings.language!r}" if settings.language else "No language was given"
+            guessed = f" {cause}, so it was read as {language}. If that is wrong, give its pronunciation."
         report(Progress(_STAGE, 0.7, note=f"{_describe(voices)} say «{settings.word}» as {said}.{guessed}"))
         if not any(engine.is_natural for engine in engines):
-            note = "Only eSpeak NG's machine-like voices were at hand, so the model will miss more people than it need."
+            note = "Only eSpeak NG's machine-like voices were at hand, so the model will miss more people."
             report(Progress(_STAGE, 0.7, note=note))
         manifest += voices
     if needs_speech:
         speech = _speech(settings, engines, share * _MADE_SPEECH_HOURS, portion(report, 0.7, 1))
         manifest += Manifest.of(without_word(speech, [*word, read_aloud(settings.word, language)]))
-        note = "There is little or no real background speech, so synthetic speech stands in for it."
+        hours = sum((each.end_s or 0) - each.start_s for each in speech) / 3600
+        note = f"Synthetic speech stands in for real background speech: {hours:.1f} h."
         report(Progress(_STAGE, 1, note=note))
     return manifest
+
+
+def has_real_takes(manifest: Manifest) -> bool:
+    return not all(take.recording.synthetic for take in manifest.select(Source.POSITIVE))
 
 
 def _lacks_voices(manifest: Manifest, settings: Settings) -> bool:
@@ -64,8 +73,10 @@ def _lacks_voices(manifest: Manifest, settings: Settings) -> bool:
 
 def _lacks_speech(manifest: Manifest) -> bool:
     speech = manifest.select(Source.PODCAST)
-    if any(segment.recording.synthetic for segment in speech):
+    if {Split.TRAIN, Split.VALIDATION} <= {segment.split for segment in speech if segment.recording.synthetic}:
         return False
+    if not has_real_takes(manifest.select(split=Split.TRAIN)):
+        return True
     for split, hours in _ENOUGH_SPEECH_HOURS.items():
         own = speech.select(split=split)
         if sum((each.end_s or duration_s(each.recording.path)) - each.start_s for each in own) < 3600 * hours:

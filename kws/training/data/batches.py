@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from kws.training.data.corpus import CachedWord, Corpus
 from kws.training.data.snippets import cut_snippets, faded
 from kws.training.networks.frontend import FRAME, HOP, MELS, STRIDE
 
-# BatchSampler are joined into rows, so that most begin with other sound still in the network's memory, as in a stream.
+# Scenes are joined into rows, so that most begin with other sound still in the network's memory, as in a stream.
 _ROWS, _POSITIVES = 8, 12
 _EARLY_FRAMES, _LATE_FRAMES = 2, 7  # the word must be found from 80 ms before its end to 280 ms after
 _SLOWEST = 0.78  # a scene's mean tempo is hardly ever lower
@@ -26,6 +27,16 @@ _NEIGHBOUR_SHARE = 0.25  # of words with speech just before them, and again just
 # voice says in 0.45 s, and the whole difference lies after the first syllable.
 _HASTE_SHARE, _SHORTEST = 0.7, 0.52  # of synthetic clips; and of the word's median length
 _MAX_HASTE, _MAX_FINAL_HASTE = 1.55, 3.0
+
+
+class _Counts(NamedTuple):
+    confusables: int
+    other_words: int
+    hard: int  # stretches of background that tempted the network
+
+
+# Many synthetic words beside the wake word teach a network the voices' exact way of saying it, and it misses people.
+_REAL_COUNTS, _SYNTHETIC_COUNTS = _Counts(7, 5, 10), _Counts(3, 1, 18)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +54,7 @@ class _Scene:
 
 
 class _Pool:
-    """Clips to draw from. Real voices get half the draws, and a speaker counts by the root of their clips."""
+    """Clips to draw from. Real voices get half the draws, and a speaker with many clips gets fewer for each."""
 
     def __init__(self, clips: Sequence[CachedWord], rng: Generator) -> None:
         self._clips, self._rng = clips, rng
@@ -65,6 +76,8 @@ class BatchSampler:
         self._positives = _Pool(corpus.positives, rng)
         self._others = _Pool(corpus.other_words + corpus.confusables or corpus.positives, rng)
         self._confusables = _Pool(corpus.confusables, rng) if corpus.confusables else self._others
+        has_real_words = not all(clip.segment.recording.synthetic for clip in corpus.confusables + corpus.other_words)
+        self._counts = _REAL_COUNTS if has_real_words else _SYNTHETIC_COUNTS
         self._speech_ends = np.cumsum([span.length for span in corpus.speech])
         median, usual = np.quantile([clip.end - clip.start for clip in corpus.positives], [0.5, 0.97])
         self._shortest = _SHORTEST * float(median)
@@ -73,17 +86,17 @@ class BatchSampler:
         haste = _MAX_HASTE if any(clip.segment.recording.synthetic for clip in clips) else 1.0
         self._length = int(self._frames * FRAME * MAX_TEMPO * haste)
         self._latest_end = int((self._frames - _LATE_FRAMES) * FRAME * _SLOWEST)
-        self.hard: list[Span] = []  # background that ends where the network was most tempted
+        self.hard: list[Span] = []  # background that ends where the network scored highest
 
     def batch(self) -> Batch:
         makers: list[tuple[Callable[[], _Scene], int]] = [
             (lambda: self._word(self._positives.draw()), _POSITIVES),
-            (lambda: self._other_word(self._confusables), 7),
-            (lambda: self._other_word(self._others), 5),
+            (lambda: self._other_word(self._confusables), self._counts.confusables),
+            (lambda: self._other_word(self._others), self._counts.other_words),
             (self._part_of_the_word, 5),
             (self._running_speech, 3),
             (self._snippets, 4),
-            (self._hard_speech, 10),
+            (self._hard_speech, self._counts.hard),
             (self._no_speech, 2),
         ]
         drawn = [make() for make, count in makers for _ in range(count)]

@@ -24,10 +24,11 @@ from kws.training.fitting.precision import run_fast
 from kws.training.networks.frontend import FRAME, MELS, STRIDE
 from kws.training.networks.layers import Chain, Dense, Relu
 from kws.training.networks.network import TRUNK_WIDTH, new_network, pick_device
-from kws.training.networks.trunk_file import LAG_FRAMES, load_trunk, save_trunk
+from kws.training.networks.trunk_file import load_trunk, save_trunk
 from kws.training.phonetics.phones import PHONES
 
 _WINDOWS, _WINDOW_FRAMES, _ROWS = 32, 64, 4  # a step hears 32 windows of 2.6 s, joined into 4 rows
+_LAG_FRAMES = 3  # the trunk answers 120 ms late, having heard how each sound ends
 _RATES = {"distilled": 2e-3, "bc-resnet": 1e-2}  # normalised layers bear a higher rate
 _DECAY = 0.05
 _PHONE_WEIGHT = 0.5
@@ -84,7 +85,7 @@ def distil(
         clean = np.stack([cache.read(Span(start * FRAME, window_frames * FRAME)) for start in starts])
         noisy = augmenter(torch.from_numpy(clean), _WINDOW_FRAMES * STRIDE)
         heard = run_fast(trunk, noisy.features.view(_ROWS, -1, MELS).to(device))
-        heard = heard.reshape(_WINDOWS, _WINDOW_FRAMES, -1)[:, LAG_FRAMES:]
+        heard = heard.reshape(_WINDOWS, _WINDOW_FRAMES, -1)[:, _LAG_FRAMES:]
         loss = _feature_loss(run_fast(predictor, heard), _labels_at(features, starts, noisy.positions).to(device))
         if phones is not None:
             wanted = _labels_at(phones, starts, noisy.positions).to(device)
@@ -98,7 +99,7 @@ def distil(
                 {"student": student.state_dict(), "optimiser": optimiser.state_dict(), "step": step + 1}, partial
             )
             partial.replace(checkpoint)
-    save_trunk(trunk, None if phones is None else phone_layer, out)
+    save_trunk(trunk, out)
 
 
 def _files(manifest: Manifest) -> list[Path]:
@@ -140,8 +141,8 @@ def _phone_labels(
 
 
 def _labels_at(labels: NDArray[np.float16], starts: NDArray[np.int64], positions: Tensor) -> Tensor:
-    """The labels at the places where the trunk's frames fell, after the change of tempo. The last few go unanswered."""
-    places = (positions[:, STRIDE - 1 :: STRIDE] / FRAME - 1).clamp(min=0)[:, :-LAG_FRAMES]
+    """The labels at the places where the trunk's frames fell, after the change of tempo. The last few are dropped."""
+    places = (positions[:, STRIDE - 1 :: STRIDE] / FRAME - 1).clamp(min=0)[:, :-_LAG_FRAMES]
     before = starts[:, None] + places.long().numpy()
     earlier, later = (torch.from_numpy(labels[frames]).float() for frames in (before, before + 1))
     return earlier.lerp(later, places.frac()[..., None])

@@ -84,7 +84,7 @@ def _fit_aligner(
     means[0] = torch.tensor(features[ends]).float().mean(dim=0)
     sample = torch.tensor(features[:: 1 + len(features) // 50_000]).float()
     aligner = _Aligner(means, torch.linalg.pinv(sample.T.cov(), hermitian=True))
-    sums, counts = 10 * means, torch.full((len(PHONES), 1), 10.0)
+    sums, counts = means * 10, torch.full((len(PHONES), 1), 10.0)
     for step in range(_ALIGNING_STEPS):
         report(Progress(gettext_noop("Learning phones"), step / _ALIGNING_STEPS))
         batch = batches[rng.integers(len(batches))]
@@ -104,7 +104,7 @@ def _fit_reader(
 ) -> Layer:
     reader = Chain(Dense(features.shape[1], _WIDTH), *blocks(_WIDTH, _DILATIONS), Dense(_WIDTH, len(PHONES), gain=0.1))
     optimiser, steps = Optimiser(reader.parameters(), rate=4e-3, decay=0.1), _READING_PASSES * len(batches)
-    for step, index in enumerate(rng.permutation(steps) % len(batches)):
+    for step, index in enumerate((rng.permutation(steps) % len(batches)).tolist()):
         report(Progress(gettext_noop("Learning phones"), step / steps))
         rows, fits = aligned[index]
         heard = _read(reader, functional.dropout(_padded(features, batches[index]), 0.1))

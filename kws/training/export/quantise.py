@@ -30,7 +30,7 @@ def quantise(model: Path, manifest: Manifest, out: Path) -> None:
         raise InputError(f"{out} is the float model, which a retrain needs. Give the INT8 copy another name.")
     manifest = manifest.labelled(card.word)
     if not manifest.select(Source.POSITIVE):
-        raise InputError(f"The audio must include clips of «{card.word}»: they drive the network furthest.")
+        raise InputError(f"The audio must include clips of «{card.word}»: they set the INT8 ranges.")
     network = new_network(card.network)
     onnx_file.load_weights(network, model)
     graph = Int8Graph(network.state_dict(keep_vars=True), _ranges(network, _calibration_audio(manifest)))

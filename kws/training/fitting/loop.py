@@ -51,7 +51,7 @@ def fit(
 ) -> int:
     """Train for at most `card.steps`, leave the result in `network`, and return the number of steps behind it.
 
-    The result is the mean of the runs' weights. What tempts one run into a false alarm seldom tempts the next, while
+    The result is the mean of the runs' weights. Separate runs seldom have the same false alarms, while
     one long run only learns its few voices by heart.
     """
     scenes, count = BatchSampler(corpus, card.steps, rng), max(1, int(card.steps / recipe.run_steps))
@@ -66,7 +66,13 @@ def fit(
 
 
 def _run(
-    network: Network, recipe: Recipe, *, scenes: BatchSampler, validator: Validator, card: ModelCard, report: Report
+    network: Network,
+    recipe: Recipe,
+    *,
+    scenes: BatchSampler,
+    validator: Validator,
+    card: ModelCard,
+    report: Report,
 ) -> int:
     """Leave the chosen checkpoint in `network`, and return its number of steps."""
     device, steps = pick_device(), card.steps
@@ -85,7 +91,7 @@ def _run(
         batch = scenes.batch()
         features = batch.features.to(device)
         heard = functional.dropout(run_fast(network.trunk, features), recipe.dropout)
-        logits = network.head(heard).view(batch.judged.shape).cpu()
+        logits = run_fast(network.head, heard).view(batch.judged.shape).cpu()
         loss = _max_pooling_loss(logits, batch)
         torch.autograd.backward(loss)
         for optimiser in optimisers:

@@ -1,4 +1,4 @@
-"""Muon for the weight matrices, Adam for the rest. On a CPU, time is better spent on fewer and better steps."""
+"""Muon for the weight matrices, Adam for the rest. Muon needs fewer steps, which counts on a CPU."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -11,7 +11,7 @@ from kws.evaluation.metrics import Background
 _TAIL_PEAKS = 20
 _STANDARD_ERRORS = 1.645  # to spare: a one-sided 95% bound
 MAX_THRESHOLD = 0.9999
-_WEAK_TAKES = 0.05  # the quantile that marks the near edge of the real takes
+_WEAK_TAKES = 0.05  # this quantile of the real takes' scores stands for the weakest
 _GAP_SHARE = 0.25  # how far the threshold goes from the background towards them
 
 
@@ -38,7 +38,7 @@ def extrapolate(backgrounds: Sequence[Background], false_alarms_per_hour: float)
 
 
 def choose(background_logit: float, real_takes: Sequence[float]) -> float:
-    """Speech in use is more varied than any that is held out, so slack towards the real takes is spent on caution."""
+    """Speech in use varies more than held-out speech. So if real takes score well above it, the threshold is raised."""
     slack = np.quantile(logit(real_takes), _WEAK_TAKES) - background_logit if real_takes else 0.0
     threshold = 1 / (1 + math.exp(-background_logit - _GAP_SHARE * max(0.0, slack)))
     return min(max(threshold, 1 - MAX_THRESHOLD), MAX_THRESHOLD)

@@ -22,8 +22,8 @@ _MIN_REAL_CLIPS = 5  # with fewer, synthetic voices are judged too
 _CHECK_S, _FINAL_S = 600, 10 * 3600  # of speech, between checkpoints and for the threshold
 _NOISE_S = 1800
 _MIN_REAL_HOURS = 0.1  # less has too few peaks to go by
-# Real speech draws higher peaks than the synthetic speech that stands in for it: see docs/training.md.
-_SYNTHETIC_OFFSET = 0.0
+# A network knows the synthetic voices, so their near misses peak about 1 logit higher than real speech does.
+_SYNTHETIC_OFFSET = -1.0
 
 
 class Validator:

@@ -15,7 +15,7 @@ _SYNCHRONOUS, _DO_NOT_EXIT = 2, 0x8000
 _UTF8, _AS_IPA, _READ_PHONEMES, _END_WITH_PAUSE = 1, 2, 0x100, 0x1000
 _RATE, _VOLUME, _PITCH, _RANGE = 1, 2, 3, 4
 _RATE_HZ = 22_050
-# It has no IPA for some Kyrgyz phonemes and prints its own names for them.
+# eSpeak NG has no IPA for some Kyrgyz phonemes and prints its own names for them.
 _OWN_NAMES = {"S": "ʃ", "Z": "ʒ", "N": "ŋ", "oe": "ø", ":": "ː", "[": "", "-": "", "\N{ZERO WIDTH JOINER}": ""}
 
 _lock = threading.Lock()  # the library has one voice and one buffer
@@ -26,11 +26,13 @@ class _Voice(ctypes.Structure):
     _fields_ = [("name", ctypes.c_char_p), ("languages", ctypes.c_char_p), ("file", ctypes.c_char_p)]
 
 
-@ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
 def _keep_samples(samples: int, count: int, events: int) -> int:
     if samples:
         _spoken.append(ctypes.string_at(samples, 2 * count))
     return 0
+
+
+_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(_keep_samples)
 
 
 @cache
@@ -40,7 +42,7 @@ def _library() -> ctypes.CDLL:
     library = ctypes.CDLL(espeakng_loader.get_library_path())
     if library.espeak_Initialize(_SYNCHRONOUS, 0, espeakng_loader.get_data_path().encode(), _DO_NOT_EXIT) != _RATE_HZ:
         raise InputError(f"eSpeak NG cannot read {espeakng_loader.get_data_path()}. Install it under a shorter path.")
-    library.espeak_SetSynthCallback(_keep_samples)
+    library.espeak_SetSynthCallback(_CALLBACK)
     library.espeak_ListVoices.restype = ctypes.POINTER(ctypes.POINTER(_Voice))
     library.espeak_TextToPhonemes.restype = ctypes.c_char_p
     return library

@@ -21,7 +21,7 @@ from kws.training.synthesis import script
 from kws.training.synthesis.engine import Engine, SpeechRequest
 from kws.training.synthesis.voices import open_engines, split_voices
 
-DEFAULT_POSITIVES = 500
+DEFAULT_POSITIVES = 390
 THREADS = min(os.cpu_count() or 1, 8)
 
 _OTHERS_PER_POSITIVE = {Source.CONFUSABLE: 0.5, Source.BASE_NEG: 0.25}
@@ -56,7 +56,7 @@ def synthesise(
 ) -> Manifest:
     """Write WAV files and their manifest to `out`: about `positives` of the word, and fewer confusables and phrases.
 
-    `language` is an eSpeak NG code. Every voice says all three kinds, and has the same split in every run.
+    `language` is an eSpeak NG code. Every engine says all three kinds, and a voice has the same split in every run.
     """
     if positives < 1:
         raise InputError("The number of positives must be at least 1.")
@@ -164,7 +164,8 @@ def _plan(
         voice = list(splits)[turn % len(splits)]
         peers = [peer for peer in splits if splits[peer] is splits[voice]]
         for source, choices in readable.items():
-            if not choices or (turn >= len(splits) and rng.random() > _OTHERS_PER_POSITIVE.get(source, 1)):
+            says_all = turn < len(splits) and not engine.is_slow
+            if not choices or not (says_all or rng.random() < _OTHERS_PER_POSITIVE.get(source, 1)):
                 continue
             said, ending = choices[rng.integers(len(choices))], rng.choice(_ENDINGS)
             request = SpeechRequest(said.text, said.sounds, ending, language, voice, rng.uniform(*_SPEEDS), peers)

@@ -33,6 +33,7 @@ class Engine(ABC):
     weight: ClassVar[int]  # its share of the clips
     reads_sounds: ClassVar[bool] = True
     is_natural: ClassVar[bool] = True
+    is_slow: ClassVar[bool] = False
 
     @staticmethod
     @abstractmethod

@@ -37,7 +37,8 @@ _SLOWEST = 0.8  # below this it starts to breathe and hiss around the word
 class Kokoro(Engine):
     name = "kokoro"
     needs = "the `train` extra"
-    weight = 4
+    weight = 3
+    is_slow = True
 
     def __init__(self) -> None:
         folder = os.environ.get("KOKORO_VOICES")  # in place of the hub's

@@ -12,15 +12,13 @@ import soundfile
 from kws.audio import SAMPLE_RATE
 from kws.manifest import MANIFEST_NAME, Manifest, Recording, Segment, Source, Split
 from kws.progress import Progress, Report, gettext_noop
-from kws.training.phonetics.pronunciation import Pronunciation, read_aloud
+from kws.training.phonetics.pronunciation import Pronunciation
 from kws.training.synthesis import script
 from kws.training.synthesis.clips import THREADS, tidy
 from kws.training.synthesis.engine import Engine, SpeechRequest
 
 # Of the speech, by engine. The others are too slow, or speak one language.
 _SHARES = {"espeak": 0.8, "piper": 0.2}
-_LANGUAGES = ("en", "es", "de", "ru", "tr", "ar", "hi", "fi", "pl", "id", "fr", "it")
-_OWN_LANGUAGE_SHARE = 0.25
 _FILE_S = 60
 _HELD_OUT_EVERY = 2  # files
 
@@ -34,7 +32,7 @@ def speak_ordinarily(engines: Sequence[Engine], language: str, hours: float, out
     ]
     segments = []
     with ThreadPoolExecutor(THREADS) as pool:
-        for done, sentences in enumerate(pool.map(lambda file: _speak_file(*file, language, out), files)):
+        for done, sentences in enumerate(pool.map(lambda file: _speak_file(file[0], file[1], language, out), files)):
             report(Progress(gettext_noop("Making background speech"), done / len(files)))
             segments += sentences
     Manifest.of(segments).write(out / MANIFEST_NAME)
@@ -47,8 +45,7 @@ def _speak_file(engine: Engine, number: int, language: str, out: Path) -> list[S
     segments, start_s = list[Segment](), 0.0
     with soundfile.SoundFile(recording.path, "w", SAMPLE_RATE, 1, "PCM_16") as file:
         while start_s < _FILE_S:
-            spoken = language if rng.random() < _OWN_LANGUAGE_SHARE else str(rng.choice(_LANGUAGES))
-            said = read_aloud(script.babble(spoken, int(rng.integers(3, 10)), rng), spoken)
+            said, spoken = script.ordinary_sentence(language, rng)
             voice, ending = rng.choice(engine.voices(spoken)), rng.choice(list(".,?"))
             request = SpeechRequest(said.text, said.sounds, ending, spoken, voice, rng.uniform(0.85, 1.3), ())
             file.write(samples := tidy(engine.say(request, rng)))

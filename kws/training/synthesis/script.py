@@ -14,7 +14,9 @@ from kws.training.phonetics.pronunciation import Pronunciation, read_aloud
 _SENTENCES = Path(__file__).parent / "sentences"
 _VOCABULARY = 20_000  # of a language's commonest words
 _PHRASE_WORDS = 4
-# Sounds away from the wake word. A confusable may differ in one, as "martin" does from "marvin"; an accent may not.
+_LANGUAGES = ("en", "es", "de", "ru", "tr", "ar", "hi", "fi", "pl", "id", "fr", "it")
+_OWN_LANGUAGE_SHARE = 0.25
+# The least distance from the wake word, in sounds. "martin" is 1 from "marvin"; anything nearer may be an accent.
 _CONFUSABLE_DISTANCE, _OTHER_DISTANCE = 1, 1.6
 
 
@@ -38,6 +40,12 @@ def babble(language: str, words: int, rng: Generator) -> str:
     return " ".join(listed[int(len(listed) ** rng.random() ** 0.6) - 1] for _ in range(words))
 
 
+def ordinary_sentence(language: str, rng: Generator) -> tuple[Pronunciation, str]:
+    """A few words, and their language. Most are not in this one: a detector hears names, songs and visitors too."""
+    spoken = language if rng.random() < _OWN_LANGUAGE_SHARE else str(rng.choice(_LANGUAGES))
+    return read_aloud(babble(spoken, int(rng.integers(3, 10)), rng), spoken), spoken
+
+
 def phrases(
     word: Sequence[Pronunciation], language: str, sentences: Sequence[str], count: int, rng: Generator
 ) -> list[Pronunciation]:
@@ -54,7 +62,7 @@ def phrases(
 
 
 def is_other_speech(speech: Pronunciation, word: Sequence[Pronunciation]) -> bool:
-    """Nearly everything comes close to a word of two or three sounds, so less is asked there."""
+    """Nearly everything comes close to a word of two or three sounds, so the limit is lower there."""
     return _distance(word, speech) >= min(_OTHER_DISTANCE, len(word[0].sounds) / 4)
 
 

@@ -36,7 +36,7 @@ def test_a_word_alone_gets_voices_and_background_and_is_told_so(settings):
     for split in (Split.TRAIN, Split.VALIDATION):
         assert {each.source for each in made.select(split=split)} == set(Source) - {Source.NOISE}
     notes = " ".join(progress.note for progress in reports)
-    assert all(said in notes for said in ("say «salam» as /", "machine-like", "synthetic speech stands in"))
+    assert all(said in notes for said in ("say «salam» as /", "machine-like", "Synthetic speech stands in"))
     assert supplies.complete(made, settings, print) is made
 
 
