@@ -53,3 +53,39 @@ def test_too_little_speech_is_refused(spoken, whisper, tmp_path):
 def test_a_folder_without_whisper_is_refused(spoken, whisper, tmp_path):
     with pytest.raises(InputError, match="Cannot load the Whisper model"):
         run(spoken[1], str(tmp_path), tmp_path, steps=1)
+
+
+def test_phones_are_found_where_they_are_although_transcripts_have_no_times():
+    need_module("torch")
+    from kws.training.data.audio_cache import Span
+    from kws.training.distillation.phone_labels import label_phones
+    from kws.training.distillation.transcripts import Transcript
+    from kws.training.phonetics.phones import PHONES
+
+    rng, truth, transcripts = np.random.default_rng(0), [], []
+    for _ in range(400):
+        said = rng.permutation(np.arange(1, 9))[:5]
+        frames = [0] * 3 + np.repeat(said, rng.integers(1, 5, 5)).tolist() + [0] * 3
+        transcripts.append(Transcript(Span(640 * len(truth), 640 * len(frames)), [PHONES[phone] for phone in said]))
+        truth += frames
+    features = (rng.normal(0, 1, (9, 32))[truth] + rng.normal(0, 0.5, (len(truth), 32))).astype(np.float16)
+    labels = label_phones(features, transcripts, rng, lambda progress: None)
+    assert np.mean(labels.argmax(axis=1) == truth) > 0.9
+
+
+def test_transcripts_are_matched_to_files_by_the_end_of_their_paths(tmp_path):
+    need_module("espeakng_loader")
+    from kws.training.data.audio_cache import Span
+    from kws.training.distillation.transcripts import Transcript, read_transcripts
+
+    files = {tmp_path / "cat/a.wav": Span(0, 16000), tmp_path / "dog/a.wav": Span(16000, 32000)}
+    rows = ["cat/a.wav\t\t\ten\tsee", "dog/a.wav\t0.5\t1\tipa\tˈqul", "dog/a.wav\t\t\txx\tno", "b.wav\t\t\ten\tno"]
+    table = tmp_path / "said.tsv"
+    table.write_text("\n".join(["File\tstart_s\tend_s\tlanguage\ttext", *rows]), encoding="utf-8-sig")
+    assert read_transcripts(table, files) == [
+        Transcript(Span(0, 16000), ["s", "i"]),
+        Transcript(Span(24000, 8000), ["q", "u", "l"]),
+    ]
+    table.write_text("file\tstart_s\tend_s\tlanguage\ttext\ncat/a.wav\tsoon\t\ten\tsee")
+    with pytest.raises(InputError, match="line 2"):
+        read_transcripts(table, files)

@@ -14,7 +14,7 @@ from kws import Detector
 from kws.audio import encode_wav, read_audio
 from kws.errors import InputError
 from kws.evaluation.scoring import score
-from kws.manifest import Manifest, Recording, Segment, Source, Split
+from kws.manifest import Manifest, Recording, Segment, Source, Split, TimedWord
 from kws.training.data.audio_cache import AudioCache, Span
 from kws.training.data.augment import Haste
 from kws.training.data.batches import BatchSampler
@@ -122,12 +122,30 @@ def test_too_little_data_a_leak_and_a_foreign_trunk_are_refused(spoken, tmp_path
     assert not out.exists()
 
 
+def test_real_speech_is_not_trained_on_while_only_synthetic_voices_say_the_word(spoken, tmp_path):
+    (tmp_path / "talk.wav").write_text("Not audio: decoding it would fail.")
+    talk = Segment("talk", Recording("talk", tmp_path / "talk.wav"), "talk", Source.PODCAST, split=Split.TRAIN)
+    reports = []
+    card = train(spoken[1] + Manifest.of([talk]), Settings("banana", steps=2), tmp_path / "a.onnx", reports.append)
+    assert card.background_hours == 0
+    assert any("real speech only sets the threshold" in progress.note for progress in reports)
+
+
+def test_a_sentence_is_a_positive_where_word_times_place_the_word(spoken, tmp_path):
+    take = spoken[1].select(Source.POSITIVE).segments[0]
+    words = (TimedWord("a", 0.0, 0.2), TimedWord("banana", 0.2, 0.5))
+    sentence = replace(take, text="a banana", start_s=0.0, end_s=None, words=words)
+    (clip,) = load_corpus(Manifest.of([sentence]), AudioCache(tmp_path / "cache"), print, word="banana").positives
+    assert (clip.span.start + clip.start, clip.end - clip.start) == (3200, 4800)
+
+
 def test_background_is_trained_on_and_the_card_survives_quantising(spoken, tmp_path):
     talk = joined(spoken[1].select(Source.BASE_NEG))
     (tmp_path / "talk.wav").write_bytes(encode_wav(talk))
     background = Segment("talk", Recording("talk", tmp_path / "talk.wav"), "talk", Source.PODCAST, split=Split.TRAIN)
     settings = Settings("banana", steps=5)
-    card = train(spoken[1] + Manifest.of([background]), settings, tmp_path / "float.onnx", print)
+    people = Manifest.of(replace(each, recording=replace(each.recording, synthetic=False)) for each in spoken[1])
+    card = train(people + Manifest.of([background]), settings, tmp_path / "float.onnx", print)
     quantise(tmp_path / "float.onnx", Manifest(spoken[1].segments[:6]), tmp_path / "int8.onnx")
     assert card.background_hours == pytest.approx(len(talk) / 16000 / 3600, abs=1e-3)
     assert Detector.load(tmp_path / "int8.onnx").card == replace(card, precision="int8")
