@@ -12,7 +12,7 @@ from kws.evaluation.fingerprint import fingerprint_of
 from kws.manifest import Manifest, Source, Split
 from kws.models import STARTER
 from kws.splits import assign_splits
-from kws.training.export.side_files import write_side_files
+from kws.training.export.side_files import refuse_foreign_card, write_side_files
 from kws.training.settings import NETWORKS, Settings
 
 
@@ -51,6 +51,7 @@ def run(args: Namespace) -> None:
     given = assign_splits(read_audio_options(args, args.word, required=False, confusables=args.confusables))
     check(given, settings)
     prepare_output(args.out)
+    refuse_foreign_card(args.out)
     with progress_bar() as report:
         manifest = complete(given, settings, report)
     fingerprint = fingerprint_of(manifest, starter=starter)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-STARTER = Path(__file__).with_name("akylai.onnx")  # made by `kws synth` and `kws train`
+STARTER = Path(__file__).with_name("akylai.onnx")  # made by `kws train`
 STARTER_INT8 = Path(__file__).with_name("akylai-int8.onnx")  # it detects; the float one is what a retrain goes on from
 # For each network, the default first. They are made by `kws distil`.
 TRUNKS = {

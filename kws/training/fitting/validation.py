@@ -22,8 +22,8 @@ _MIN_REAL_CLIPS = 5  # with fewer, synthetic voices are judged too
 _CHECK_S, _FINAL_S = 600, 10 * 3600  # of speech, between checkpoints and for the threshold
 _NOISE_S = 1800
 _MIN_REAL_HOURS = 0.1  # less has too few peaks to go by
-# A network knows the synthetic voices, so their near misses peak about 1 logit higher than real speech does.
-_SYNTHETIC_OFFSET = -1.0
+# On average over several words, real speech asks for a threshold this much higher, as a logit, than synthetic speech.
+_SYNTHETIC_OFFSET = 0.5
 
 
 class Validator:
@@ -70,7 +70,7 @@ class Validator:
         if self._real and (self.speech_hours >= _MIN_REAL_HOURS or not self._synthetic):
             heard = [scores.background, self._hear(detector, self._real_snippets)]
             estimates.append(threshold.extrapolate(heard, false_alarms_per_hour))
-        if self._synthetic:
+        if self._synthetic and not self.is_enough_for(false_alarms_per_hour):
             heard = [self._hear(detector, spans) for spans in (self._synthetic, self._synthetic_snippets)]
             estimates.append(threshold.extrapolate(heard, false_alarms_per_hour) + _SYNTHETIC_OFFSET)
         takes = [trial.score for trial in scores.positives if self._has_real_takes]

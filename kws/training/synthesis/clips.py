@@ -60,6 +60,9 @@ def synthesise(
     """
     if positives < 1:
         raise InputError("The number of positives must be at least 1.")
+    earlier = Manifest.read(out / MANIFEST_NAME) if (out / MANIFEST_NAME).exists() else Manifest()
+    if not all(segment.recording.synthetic for segment in earlier):
+        raise InputError(f"{out / MANIFEST_NAME} lists real recordings, and would be replaced. Give another folder.")
     manifest = record_clips(
         open_engines(engines, language, portion(report, 0, 0.1)),
         word=word,

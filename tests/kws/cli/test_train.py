@@ -43,3 +43,11 @@ def test_a_starter_of_another_word_is_refused(tmp_path, capsys):
     need_module("torch")
     assert main(["train", "--word", "banana", "--starter", str(STARTER), "--out", str(tmp_path / "a.onnx")]) == 1
     assert "cannot start a distilled model of «banana»" in capsys.readouterr().err
+
+
+def test_the_card_does_not_replace_another_file_of_its_name(tmp_path, capsys):
+    need_module("torch")
+    (tmp_path / "a.json").write_text('{"mine": 1}')
+    assert main(["train", "--word", "banana", "--out", str(tmp_path / "a.onnx")]) == 1
+    assert "would replace" in capsys.readouterr().err
+    assert (tmp_path / "a.json").read_text() == '{"mine": 1}'

@@ -7,7 +7,7 @@ import pytest
 from kws.audio import read_audio
 from kws.errors import InputError
 from kws.formats import read_dataset
-from kws.manifest import Source, Split
+from kws.manifest import Manifest, Recording, Segment, Source, Split
 from kws.splits import refuse_leaks
 from kws.training.phonetics.pronunciation import pronunciations_of
 from kws.training.synthesis import ENGINES, installed_engines, preview, script, synthesise
@@ -122,3 +122,11 @@ def test_a_voice_that_cannot_be_downloaded_is_passed_over_with_a_note_unless_it_
     assert [each.note for each in reports] == [f"No network. Going on without {name}." for name in ("piper", "kokoro")]
     with pytest.raises(InputError, match="No network"):
         open_engines(["piper"], "tr", print)
+
+
+def test_a_manifest_of_real_recordings_is_not_replaced(tmp_path):
+    mine = Manifest.of([Segment("a", Recording("a", tmp_path / "a.wav"), "me", Source.POSITIVE, "Акылай")])
+    mine.write(tmp_path / "manifest.jsonl")
+    with pytest.raises(InputError, match="lists real recordings"):
+        speak(tmp_path)
+    assert Manifest.read(tmp_path / "manifest.jsonl") == mine
