@@ -87,7 +87,7 @@ def _fit_aligner(
     sums, counts = means * 10, torch.full((len(PHONES), 1), 10.0)
     for step in range(_ALIGNING_STEPS):
         report(Progress(gettext_noop("Learning phones"), step / _ALIGNING_STEPS))
-        batch = batches[rng.integers(len(batches))]
+        batch = batches[int(rng.integers(len(batches)))]
         frames = _padded(features, batch)
         shares = _align(aligner(frames), batch)[0].flatten(0, 1).T
         sums, counts = 0.95 * sums + shares @ frames.flatten(0, 1), 0.95 * counts + shares.sum(dim=1, keepdim=True)
