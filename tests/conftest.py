@@ -5,6 +5,16 @@ import pytest
 import kws  # noqa: F401  (it turns telemetry off before any test imports onnxruntime)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def offline(tmp_path_factory):
+    """No test downloads a voice, or leaves synthetic speech in the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 def _fail_if_skipped(report):
     if report.skipped and os.environ.get("AKYLAI_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"No test may skip here: {report.longrepr}"

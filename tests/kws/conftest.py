@@ -11,16 +11,6 @@ from kws.training.synthesis import synthesise
 from tests.needs import need_module
 
 
-@pytest.fixture(scope="session", autouse=True)
-def offline(tmp_path_factory):
-    """No test downloads a voice, or leaves synthetic speech in the user's cache."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HF_HUB_OFFLINE", "1")
-        patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-        yield
-
-
 @pytest.fixture(scope="session")
 def spoken(tmp_path_factory):
     """The folder and the manifest of some 150 clips for the word "banana"."""

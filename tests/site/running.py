@@ -23,7 +23,7 @@ AKYLAI = (sys.executable, "-c", "from webapp.cli import main; main()")
 def outside_environment():
     """This process's, less what would configure a site. Retrains are short, and make and download nothing."""
     ours = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL", "AKYLAI_", "AWS_")
-    quick = {"AKYLAI_SYNTHESISE": "0", "AKYLAI_RETRAIN_STEPS": "5", "HF_HUB_OFFLINE": "1"}
+    quick = {"AKYLAI_SYNTHESISE": "0", "AKYLAI_RETRAIN_STEPS": "5"}
     return {name: value for name, value in os.environ.items() if not name.startswith(ours)} | quick
 
 

@@ -199,11 +199,9 @@ def test_a_confusable_that_fires_is_reviewed_first_and_asked_for_more(volunteer,
     assert [prompt.text for prompt in Prompt.objects.filter(weight__gt=1)] == ["Алтынай"]
 
 
-def test_one_button_takes_a_word_from_nothing_to_a_live_model(organiser, client, settings, monkeypatch, tmp_path):
+def test_one_button_takes_a_word_from_nothing_to_a_live_model(organiser, client, settings):
     need_module("torch")
     settings.RETRAIN_SYNTHESISE = True
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    monkeypatch.setenv("HF_HOME", str(tmp_path))
     word = WakeWord.objects.create(text="alexa", slug="alexa", language="en", pronunciations="/aˈleksa/")
     job_page = organiser.post(f"{MODELS}/retrain/alexa/").url
     running.run_queued()
