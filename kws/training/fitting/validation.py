@@ -67,14 +67,15 @@ class Validator:
         """The threshold, and the figures there. Snippets cut from the speech count as much as the speech itself."""
         scores = Scores(self._positives(detector), [], self._hear(detector, self._real + self._noise))
         estimates = []
-        if self._real and (self.speech_hours >= _MIN_REAL_HOURS or not self._synthetic):
+        needs_synthetic = bool(self._synthetic) and not self.is_enough_for(false_alarms_per_hour)
+        if self._real and (self.speech_hours >= _MIN_REAL_HOURS or not needs_synthetic):
             heard = [scores.background, self._hear(detector, self._real_snippets)]
             estimates.append(threshold.extrapolate(heard, false_alarms_per_hour))
-        if self._synthetic and not self.is_enough_for(false_alarms_per_hour):
+        if needs_synthetic:
             heard = [self._hear(detector, spans) for spans in (self._synthetic, self._synthetic_snippets)]
             estimates.append(threshold.extrapolate(heard, false_alarms_per_hour) + _SYNTHETIC_OFFSET)
         takes = [trial.score for trial in scores.positives if self._has_real_takes]
-        chosen = threshold.choose(max(estimates), takes)
+        chosen = threshold.choose(max(estimates, default=0.0), takes)
         if scores.background.hours:
             chosen = max(chosen, min(scores.background.threshold_at(false_alarms_per_hour), threshold.MAX_THRESHOLD))
         return chosen, self._summarise(scores, chosen)

@@ -13,6 +13,7 @@ from webapp.campaigns.models import WakeWord
 from webapp.corpus.real_speech import held_out_speech_s
 from webapp.corpus.recording.featurising import featurise_batch
 from webapp.jobs import running
+from webapp.jobs.models import Job
 from webapp.training.promotion import put_live
 from webapp.training.retraining import start_retrain
 from webapp.training.serving import live_choice
@@ -49,6 +50,8 @@ def retrain(word, steps):
     """So short a run, on minutes of background, would be deaf at the usual rate of false alarms."""
     start_retrain(word, steps=steps, false_alarms_per_hour=60)
     running.run_queued()
+    job = Job.objects.latest("pk")
+    assert job.state == "done", job.outcome
     return word.trained_models.first().report
 
 
