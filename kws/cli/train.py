@@ -47,7 +47,7 @@ def run(args: Namespace) -> None:
     from kws.training.supplies import complete
 
     settings = _settings(args)
-    starter = settings.starter if settings.matching_starter() else None
+    starter = settings.starter if settings.matching_starter(chosen=bool(args.starter)) else None
     given = assign_splits(read_audio_options(args, args.word, required=False, confusables=args.confusables))
     check(given, settings)
     prepare_output(args.out)

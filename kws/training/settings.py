@@ -47,14 +47,14 @@ class Settings:
     def said(self) -> list[Pronunciation]:
         return pronunciations_of(self.word, self.spoken_language, self.pronunciations)
 
-    def matching_starter(self) -> Detector | None:
-        """The starter, if this run can go on from it. Any but the shipped one must fit, since the user chose it."""
+    def matching_starter(self, *, chosen: bool = False) -> Detector | None:
+        """The starter, if this run can go on from it. One that the user chose, as any but the shipped one, must fit."""
         if self.starter is None:
             return None
         starter = Detector.load(self.starter)
         if same_word(starter.word, self.word) and starter.card.network == self.network:
             return starter
-        if self.starter != STARTER:
+        if chosen or self.starter != STARTER:
             raise InputError(
                 f"{self.starter} is a {starter.card.network} model of «{starter.word}», "
                 f"so it cannot start a {self.network} model of «{self.word}»."

@@ -41,7 +41,8 @@ def test_a_spelling_is_enough_offline_and_takes_are_added_to_what_was_kept(spoke
 
 def test_a_starter_of_another_word_is_refused(tmp_path, capsys):
     need_module("torch")
-    assert main(["train", "--word", "banana", "--starter", str(STARTER), "--out", str(tmp_path / "a.onnx")]) == 1
+    options = ["--starter", str(STARTER), "--steps", "1", "--out", str(tmp_path / "a.onnx")]
+    assert main(["train", "--word", "banana", *options]) == 1
     assert "cannot start a distilled model of «banana»" in capsys.readouterr().err
 
 
