@@ -15,6 +15,12 @@ def offline(tmp_path_factory):
         yield
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """These two listen in real time for minutes, so they start first, beside the tests that need the processor."""
+    items.sort(key=lambda item: item.path.name not in ("test_loop.py", "test_recorder.py"))
+
+
 def _fail_if_skipped(report):
     if report.skipped and os.environ.get("AKYLAI_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"No test may skip here: {report.longrepr}"
