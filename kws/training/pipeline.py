@@ -74,7 +74,12 @@ def train(manifest: Manifest, settings: Settings, out: Path, report: Report) -> 
         )
 
         report(Progress(gettext_noop("Setting the threshold"), 0.93))
-        threshold, figures = validator.calibrate(onnx_file.to_detector(network, card), settings.false_alarms_per_hour)
+        starter = settings.matching_starter()
+        threshold, figures = validator.calibrate(
+            onnx_file.to_detector(network, card),
+            settings.false_alarms_per_hour,
+            inherited=starter.threshold if starter else None,
+        )
         calibrated = validator.is_enough_for(settings.false_alarms_per_hour)
         card = replace(card, steps=steps, threshold=threshold, calibrated=calibrated, validation=figures)
 

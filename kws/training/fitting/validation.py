@@ -21,7 +21,7 @@ _MAX_CLIPS = 80
 _MIN_REAL_CLIPS = 5  # with fewer, synthetic voices are judged too
 _CHECK_S, _FINAL_S = 600, 10 * 3600  # of speech, between checkpoints and for the threshold
 _NOISE_S = 1800
-_MIN_REAL_HOURS = 0.1  # less has too few peaks to go by
+_MIN_HOURS = 0.1  # less has too few peaks to go by
 # On average over several words, real speech asks for a threshold this much higher, as a logit, than synthetic speech.
 _SYNTHETIC_OFFSET = 0.5
 
@@ -48,7 +48,7 @@ class Validator:
         self._synthetic_snippets = as_snippets(corpus.cache, self._synthetic, rng)
         self._noise = sample(corpus.noise, duration_s=_NOISE_S, rng=rng)
         self.speech_hours = hours_of(self._real)
-        kinds = (self._real, self._real_snippets) if self.speech_hours >= _MIN_REAL_HOURS else ()
+        kinds = (self._real, self._real_snippets) if self.speech_hours >= _MIN_HOURS else ()
         self._check_speech = [piece for kind in kinds for piece in sample(kind, duration_s=_CHECK_S, rng=rng)]
 
     def cost(self, detector: Detector) -> float | None:
@@ -63,12 +63,22 @@ class Validator:
         """Whether at least one false alarm is to be expected in the real held-out speech."""
         return self.speech_hours * false_alarms_per_hour >= 1
 
-    def calibrate(self, detector: Detector, false_alarms_per_hour: float) -> tuple[float, Validation | None]:
-        """The threshold, and the figures there. Snippets cut from the speech count as much as the speech itself."""
+    def calibrate(
+        self, detector: Detector, false_alarms_per_hour: float, *, inherited: float | None = None
+    ) -> tuple[float, Validation | None]:
+        """The threshold, and the figures there. Snippets cut from the speech count as much as the speech itself.
+
+        A very short run makes only minutes of speech, which give far too high a threshold. It keeps its starter's.
+        """
         scores = Scores(self._positives(detector), [], self._hear(detector, self._real + self._noise))
+        is_measurable = (
+            self.is_enough_for(false_alarms_per_hour) or hours_of(self._real + self._synthetic) >= _MIN_HOURS
+        )
+        if inherited and not is_measurable:
+            return inherited, self._summarise(scores, inherited)
         estimates = []
         needs_synthetic = bool(self._synthetic) and not self.is_enough_for(false_alarms_per_hour)
-        if self._real and (self.speech_hours >= _MIN_REAL_HOURS or not needs_synthetic):
+        if self._real and (self.speech_hours >= _MIN_HOURS or not needs_synthetic):
             heard = [scores.background, self._hear(detector, self._real_snippets)]
             estimates.append(threshold.extrapolate(heard, false_alarms_per_hour))
         if needs_synthetic:
@@ -90,7 +100,7 @@ class Validator:
             synthetic=any(clip.segment.recording.synthetic for clip in self._clips),
             miss_rate=point.miss_rate,
             background_hours=round(scores.background.hours, 3),
-            false_alarms_per_hour=point.false_alarms_per_hour if self.speech_hours >= _MIN_REAL_HOURS else None,
+            false_alarms_per_hour=point.false_alarms_per_hour if self.speech_hours >= _MIN_HOURS else None,
         )
 
     def _positives(self, detector: Detector) -> list[Trial]:

@@ -93,7 +93,8 @@ def test_a_long_job_is_the_mean_of_short_runs_from_one_start(spoken, tmp_path):
     assert (steps, fractions[-1], fractions) == (7, 1, sorted(fractions))
 
 
-def test_one_speaker_can_retrain_the_starter_without_its_forgetting(tmp_path):
+def test_one_speaker_can_retrain_the_starter_without_its_forgetting(tmp_path, monkeypatch):
+    monkeypatch.setattr("kws.training.synthesis.clips._VARIED_SHARE", 0)  # Kyrgyz takes, without foreign accents
     clips = synthesise(
         word="Акылай", confusables=[], language="ky", out=tmp_path, positives=12, engines=["espeak"], report=print
     )
@@ -106,15 +107,8 @@ def test_one_speaker_can_retrain_the_starter_without_its_forgetting(tmp_path):
     card = train(manifest, Settings("Акылай", steps=20, synthesise=False), tmp_path / "model.onnx", print)
 
     assert (card.started_from, card.calibrated, card.validation) == ("starter", False, None)
-    # So short a run has minutes of background, from which its own threshold is extrapolated very high.
-    starter = Detector.load()
-    before, after = (score(detector, clips) for detector in (starter, Detector.load(tmp_path / "model.onnx")))
-    kept = [
-        new.score for old, new in zip(before.positives, after.positives, strict=True) if old.score > starter.threshold
-    ]
-    assert len(kept) > len(before.positives) / 2
-    assert min(kept) > starter.threshold
-    assert after.at(starter.threshold).fired[Source.BASE_NEG].count == 0
+    point = score(Detector.load(tmp_path / "model.onnx"), clips).at(card.threshold)
+    assert (point.miss_rate.value, point.fired[Source.BASE_NEG].count) == (0, 0)
 
 
 def test_too_little_data_a_leak_and_a_foreign_trunk_are_refused(spoken, tmp_path):
